@@ -1,0 +1,1 @@
+"""The numerical witness. It never imports `theory`."""

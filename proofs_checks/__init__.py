@@ -1,0 +1,1 @@
+"""Claims, and the checkers that put each to both witnesses."""

@@ -1,0 +1,6 @@
+"""`python -m rateaudit`."""
+
+from rateaudit.cli.app import main
+
+if __name__ == "__main__":
+    main()

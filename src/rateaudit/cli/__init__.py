@@ -1,0 +1,1 @@
+"""The command line. Commands import their machinery when they run, so `--help` is instant."""

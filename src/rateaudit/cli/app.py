@@ -1,0 +1,40 @@
+"""The `rateaudit` program."""
+
+import json
+import sys
+
+import typer
+
+from rateaudit.cli import audit, fit, inverse, kernel, surrogate
+from rateaudit.cli.shared import BAD_INPUT, UNDECIDED
+from rateaudit.core.errors import InputError, Undecided
+
+app = typer.Typer(
+    help="Check statistical theory by machine.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+_FORMULA_ARGUMENTS = {"ignore_unknown_options": True}  # a formula may start with a minus sign
+
+app.command()(audit.audit)
+app.command()(inverse.derive)
+app.command()(inverse.check)
+app.command()(inverse.risk)
+app.command(context_settings=_FORMULA_ARGUMENTS)(kernel.kernel)
+app.command(context_settings=_FORMULA_ARGUMENTS)(surrogate.surrogate)
+app.command()(fit.fit)
+
+
+def main() -> None:
+    """Run a command, and turn bad input and undecided questions into a message and an exit status."""
+    try:
+        app(prog_name="rateaudit")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except Undecided as reason:
+        answer = {"status": "undecided", "reason": str(reason)}
+        print(json.dumps(answer, indent=2) if "--json" in sys.argv else f"Undecided: {reason}")
+        sys.exit(UNDECIDED)

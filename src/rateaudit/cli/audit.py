@@ -1,0 +1,5 @@
+"""The `audit` command."""
+
+
+def audit() -> None:
+    """Not built yet."""

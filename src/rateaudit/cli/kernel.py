@@ -1,0 +1,5 @@
+"""The `kernel` command."""
+
+
+def kernel() -> None:
+    """Not built yet."""

@@ -1,0 +1,5 @@
+"""The `surrogate` command."""
+
+
+def surrogate() -> None:
+    """Not built yet."""

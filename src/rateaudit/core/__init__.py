@@ -1,0 +1,1 @@
+"""What both witnesses share: formulas, problems, errors and the parts of a result."""

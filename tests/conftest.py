@@ -1,0 +1,25 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the installed command in a scratch folder. With --json, the result's `data` is the parsed output."""
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "rateaudit", *map(str, arguments)]
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+        assert "Traceback" not in result.stderr, result.stderr
+        result.data = json.loads(result.stdout) if "--json" in arguments and result.stdout else None
+        return result
+
+    return run

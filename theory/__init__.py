@@ -1,0 +1,1 @@
+"""The symbolic witness. It never imports `numerics`."""
