@@ -1,0 +1,1 @@
+"""The algebra of orders of magnitude, and exact decisions about parameters."""
