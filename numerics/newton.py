@@ -1,0 +1,103 @@
+"""Damped Newton's method for smooth convex functions.
+
+The caller supplies the linear algebra, so the Hessian may be dense, banded or never formed.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import lapack
+
+Array = NDArray[np.float64]
+
+_SUFFICIENT = 1e-4  # the share of the predicted decrease that a step must win
+_ROUNDING = 1e-14
+
+
+class NotConverged(ArithmeticError):
+    """No minimum was reached. Estimators turn this into an error that names the cause."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """The direction d = −H⁻¹g, its decrement dᵀHd, and whatever the caller wants to keep of H."""
+
+    direction: Array
+    decrement: float
+    factor: Any = None
+
+
+@dataclass(frozen=True)
+class Minimum:
+    """Where the search ended. `factor` comes from the last step, one small step before `point`."""
+
+    point: Array
+    value: float
+    steps: int
+    factor: Any
+
+
+Objective = Callable[[Array], tuple[float, Callable[[], Step]]]
+"""Returns the value at a point, and a function that computes the step from there if it is wanted."""
+
+
+def cholesky(hessian: Array) -> Array:
+    """Return the lower Cholesky factor. Only the lower triangle of `hessian` is read."""
+    factor, failed = lapack.dpotrf(hessian, lower=True)
+    if failed:
+        raise NotConverged("the Hessian is singular")
+    return factor
+
+
+def dense_step(gradient: Array, hessian: Array) -> Step:
+    """Return the Newton step for a positive definite Hessian, with its lower Cholesky factor."""
+    factor = cholesky(hessian)
+    direction = lapack.dpotrs(factor, -gradient, lower=True)[0]
+    return Step(direction, -float(gradient @ direction), factor)
+
+
+def minimise(objective: Objective, start: Array, *, tolerance: float = 1e-13, max_steps: int = 300) -> Minimum:
+    """Descend until the decrement is below `tolerance` times max(1, |value|), then take that last step too.
+
+    The value may be inf or nan outside the function's domain. A small decrement does not show that a minimiser
+    exists, since exp(−x) has one too: check existence first.
+
+    >>> def objective(x):
+    ...     return np.exp(x[0]) - 2 * x[0], lambda: dense_step(np.exp(x) - 2, np.diag(np.exp(x)))
+    >>> round(float(minimise(objective, np.array([30.0])).point[0]), 12)
+    0.69314718056
+    """
+    with np.errstate(over="ignore", invalid="ignore"):
+        point, (value, next_step) = start, objective(start)
+        for count in range(1, max_steps + 1):
+            step = next_step()
+            if not np.isfinite(value + step.decrement):
+                raise NotConverged("the objective overflowed")
+            if step.decrement <= tolerance * max(1.0, abs(value)):
+                return Minimum(point + step.direction, value - step.decrement / 2, count, step.factor)
+            point, value, next_step = _search_line(objective, point, value, step)
+    raise NotConverged(f"{max_steps} Newton steps did not reach a minimum")
+
+
+def _search_line(
+    objective: Objective, point: Array, value: float, step: Step
+) -> tuple[Array, float, Callable[[], Step]]:
+    def at(length: float) -> tuple[Array, float, Callable[[], Step]]:
+        moved = point + length * step.direction
+        return moved, *objective(moved)
+
+    length, best = 1.0, at(1.0)
+    if step.decrement > 1e-6 and value - best[1] > 0.62 * step.decrement:
+        # A parabola would give 0.5. Down the side of an exponential, full steps are too short.
+        while length < 1000 and (longer := at(2 * length))[1] < best[1]:
+            length, best = 2 * length, longer
+        return best
+    while not best[1] <= value - _SUFFICIENT * length * step.decrement + _ROUNDING * abs(value):
+        length *= 0.5 if np.isfinite(best[1]) else 0.1
+        if length < 1e-40:
+            raise NotConverged("no step lowers the objective")
+        best = at(length)
+    return best
