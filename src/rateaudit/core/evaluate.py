@@ -3,7 +3,7 @@
 import operator
 import threading
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import mpmath
@@ -15,6 +15,8 @@ Function = Callable[..., Any]
 _Closure = Callable[[Sequence[Any]], Any]
 
 _MAX_EXPONENT_BITS = 4096  # beyond it exp(x) is 0 or infinity: mpmath's cost grows with the size of x
+_SPARE_BITS = 16
+_MAX_RETRY_DIGITS = 1000
 _COMPARISONS: dict[Any, Function] = {
     sp.Lt: operator.lt,
     sp.Le: operator.le,
@@ -37,14 +39,16 @@ def context(digits: int) -> Any:
     return contexts[digits]
 
 
-def to_mpmath(formula: sp.Basic, variables: Sequence[sp.Symbol], ctx: Any) -> Function:
+def to_mpmath(formula: sp.Basic, variables: Sequence[sp.Symbol], ctx: Any, *, careful: bool = False) -> Function:
     """Return `formula` as a function of `ctx.mpf` arguments. It gives nan where the formula is not real.
+
+    If `careful`, a sum or a log that loses digits to cancellation is worked out again with more.
 
     >>> x = sp.Symbol("x")
     >>> to_mpmath(sp.sqrt(x), [x], context(20))(context(20).mpf(2))
     mpf('1.4142135623730950488011')
     """
-    closure = _compile(formula, variables, _Mpmath(ctx))
+    closure = _compile(formula, variables, _Mpmath(ctx, careful))
 
     def function(*point: Any) -> Any:
         try:
@@ -86,6 +90,8 @@ def _compile(node: sp.Basic, variables: Sequence[sp.Symbol], backend: "_Mpmath |
         return lambda point: base(point) ** exponent
     function = _COMPARISONS.get(node.func) or backend.function(node)
     parts = [_compile(argument, variables, backend) for argument in node.args]
+    if isinstance(backend, _Mpmath) and backend.careful and (node.is_Add or isinstance(node, sp.log)):
+        return backend.without_cancellation(node, variables, function, parts)
     first, last = parts[0], parts[-1]
     if len(parts) == 1:
         return lambda point: function(first(point))
@@ -95,8 +101,24 @@ def _compile(node: sp.Basic, variables: Sequence[sp.Symbol], backend: "_Mpmath |
 
 
 class _Mpmath:
-    def __init__(self, ctx: Any) -> None:
-        self.ctx = ctx
+    def __init__(self, ctx: Any, careful: bool) -> None:
+        self.ctx, self.careful = ctx, careful
+
+    def without_cancellation(
+        self, node: sp.Basic, variables: Sequence[sp.Symbol], function: Function, parts: list[_Closure]
+    ) -> _Closure:
+        ctx, is_sum = self.ctx, node.is_Add
+        finer = cache(lambda: to_mpmath(node, variables, context(4 * ctx.dps), careful=True))
+
+        def closure(point: Sequence[Any]) -> Any:
+            values = [part(point) for part in parts]
+            value = reduce(function, values) if is_sum else function(values[0])
+            size = max(map(ctx.mag, values)) if is_sum else 0
+            if ctx.mag(value) < size - _SPARE_BITS and ctx.dps < _MAX_RETRY_DIGITS:
+                return +ctx.convert(finer()(*map(context(4 * ctx.dps).convert, point)))
+            return value
+
+        return closure
 
     def number(self, node: sp.Basic) -> Any:
         if node.is_Rational:

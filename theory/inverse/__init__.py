@@ -1,0 +1,1 @@
+"""Rates for the sequence model, derived from its formulas."""
