@@ -29,7 +29,15 @@ THETA = sp.Symbol("theta", positive=True)
 
 Setting = Literal["binary", "withholding", "pairwise", "constrained"]
 SETTINGS: tuple[Setting, ...] = ("binary", "withholding", "pairwise", "constrained")
-COST: Names = {"x": None}
+
+
+class _Letter(sp.Symbol):
+    """A parameter that shares its name with the index of sequences."""
+
+
+PARAMETERS: Names = {"x": None, "k": _Letter("k", positive=True)}
+PHI: Names = {**PARAMETERS, **SURROGATE}
+ANSWER: Names = {**PARAMETERS, "eta": ETA, "theta": THETA}
 
 
 def parse_surrogate(phi: object) -> sp.Expr:
@@ -40,11 +48,11 @@ def parse_surrogate(phi: object) -> sp.Expr:
     """
     name = re.sub(r"[\s_]+", "-", phi.strip().lower()) if isinstance(phi, str) else ""
     try:
-        formula = parse(NAMED.get(name, phi), SURROGATE, "surrogate")
-    except InputError as error:
+        formula = parse(NAMED.get(name, phi), PHI, "surrogate")
+    except InputError:
         if re.fullmatch(r"[a-z]{3,}(-[a-z]{3,})*", name):
             raise InputError(f'surrogate "{phi}": unknown name. Give a formula in x, or: {", ".join(NAMED)}.') from None
-        raise error
+        raise
     if formula.free_symbols and not formula.has(SURROGATE["x"]):
         raise InputError(f'surrogate "{as_text(formula)}": it has no x. Write it in the variable x.')
     _refuse_reserved(formula, "surrogate")
@@ -53,7 +61,7 @@ def parse_surrogate(phi: object) -> sp.Expr:
 
 def parse_cost(cost: object) -> sp.Expr:
     """Read the cost of withholding: a number strictly between 0 and 1/2, or a letter that stands for one."""
-    value = parse(cost, COST, "cost")
+    value = parse(cost, PARAMETERS, "cost")
     _refuse_reserved(value, "cost")
     if not value.is_Symbol and not (value.is_number and value.is_positive and (1 - 2 * value).is_positive):
         raise InputError(f'cost "{cost}": it must lie strictly between 0 and 1/2. Try 1/4, or c for a symbolic cost.')

@@ -1,0 +1,1 @@
+"""Exact decisions about surrogate values: their shape, and whether rules trained with them are consistent."""
