@@ -59,11 +59,11 @@ def dense_step(gradient: Array, hessian: Array) -> Step:
     return Step(direction, -float(gradient @ direction), factor)
 
 
-def minimise(objective: Objective, start: Array, *, tolerance: float = 1e-13, max_steps: int = 300) -> Minimum:
-    """Descend until the decrement is below `tolerance` times max(1, |value|), then take that last step too.
+def minimise(objective: Objective, *starts: Array, tolerance: float = 1e-13, max_steps: int = 300) -> Minimum:
+    """Descend from the best of `starts` until the decrement is below `tolerance` times max(1, |value|).
 
-    The value may be inf or nan outside the function's domain. A small decrement does not show that a minimiser
-    exists, since exp(−x) has one too: check existence first.
+    That last step is taken too. The value may be inf or nan outside the function's domain. A small decrement
+    does not show that a minimiser exists, since exp(−x) has one too: check existence first.
 
     >>> def objective(x):
     ...     return np.exp(x[0]) - 2 * x[0], lambda: dense_step(np.exp(x) - 2, np.diag(np.exp(x)))
@@ -71,7 +71,7 @@ def minimise(objective: Objective, start: Array, *, tolerance: float = 1e-13, ma
     0.69314718056
     """
     with np.errstate(over="ignore", invalid="ignore"):
-        point, (value, next_step) = start, objective(start)
+        point, value, next_step = min(((start, *objective(start)) for start in starts), key=lambda trial: trial[1])
         for count in range(1, max_steps + 1):
             step = next_step()
             if not np.isfinite(value + step.decrement):

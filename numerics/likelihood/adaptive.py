@@ -1,0 +1,140 @@
+"""Minimisers over a whole Sobolev space, on a mesh that is refined until the mesh no longer matters."""
+
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+
+from rateaudit.numerics.likelihood.banded import SplineDesign
+from rateaudit.numerics.likelihood.hermite import Mesh, element
+from rateaudit.numerics.likelihood.objective import EXACT, Fit, Likelihood, marginal_criterion, vertex
+from rateaudit.numerics.likelihood.samples import Sample
+from rateaudit.numerics.newton import Array, NotConverged
+
+FIRST_CELLS = 32
+MAX_CELLS = 20_000
+_MAX_ERROR = 1e-4  # in θ, that two more degrees would mend in any cell
+_MAX_LOST_EDF = 3e-3  # in any cell
+_MAX_LOST_MASS = 1e-4  # by quadrature in any cell, in units of one distinct observation
+_STRIDE = 2.0  # λ falls by at most exp(_STRIDE * order) at once, so that no new peak hides between the nodes
+
+
+def mesh_of(fit: Fit) -> Mesh:
+    """Return the mesh of a spline fit."""
+    return cast(SplineDesign, fit.likelihood.design).mesh
+
+
+def likelihood_on(sample: Sample, mesh: Mesh) -> Likelihood:
+    """Return the sample's mean loss for splines on `mesh`."""
+    parts, cells = max(4, 2 * mesh.order), len(mesh.half)
+    nodes, weight, total = (
+        array.reshape(2, cells, -1).transpose(1, 0, 2).reshape(cells, -1)
+        for array in sample.rules(mesh.subdivided(parts))
+    )
+    centres = np.arange(4 * parts) // 2 % parts * 2 + 1 - parts
+    return Likelihood(
+        SplineDesign(mesh, (nodes + centres) / parts), sample.family, weight / sample.mass, total / sample.mass
+    )
+
+
+class SplinePath:
+    """The minimisers of mean loss + λ∫(θ^(order))², with the domain mapped to [0, 1]."""
+
+    def __init__(self, sample: Sample, order: int, size: float) -> None:
+        sample.require_minimiser(order)
+        self.sample, self.order, self.size = sample, order, size
+        self.mesh = _first_mesh(sample, order)
+        self.likelihood = likelihood = likelihood_on(sample, self.mesh)
+        if not likelihood.weight.sum() > 0:
+            raise NotConverged("no row spends any time at risk")
+        mean = likelihood.total.sum() / likelihood.weight.sum()
+        self.information = float(likelihood.weight.sum() * sample.family.variance(np.array(mean)))
+        self.extent = float(np.ptp(sample.sites[[0, -1]])) / self.mesh.width or 1.0
+        self.typical = self._lam_at(self.information, self.extent) / 16.0 ** (2 * order)
+        self.last: Fit | None = None
+        self._level = sample.family.link(mean)
+
+    def _lam_at(self, information: Any, length: Any) -> Any:
+        """Return the λ whose bandwidth is `length`, where that length holds `information`."""
+        return information * length ** (2 * self.order - 1) / 2
+
+    def fit(self, lam: float, tolerance: float = EXACT) -> Fit:
+        while lam < (stop := self.last.lam / np.exp(_STRIDE * self.order) if self.last else self.typical):
+            self._settle(stop, max(tolerance, 1e-4 / len(self.sample.sites)))
+        return self._settle(lam, tolerance)
+
+    def span(self) -> tuple[float, float]:
+        return self._lowest, 10 * self._lam_at(self.information, self.extent)
+
+    def first_guess(self, tolerance: float) -> float:
+        fit = self.fit(max(self.typical, self._lowest), tolerance)
+        design, (residual, curvature) = self.likelihood.design, fit.slopes
+        information = curvature.sum(axis=1)
+        finest = self._lam_at(information, self.mesh.half / 2)[information >= information.mean() / 4].min()
+        low, high = np.log([max(finest, self._lowest), max(self.typical * 4 ** (2 * self.order), self._lowest)])
+        grid = np.linspace(low, high, 3 + min(int(abs(high - low) / (1.5 * self.order)), 40))
+        loss, factorise = fit.value - fit.lam * design.roughness(fit.point), design.hessian(curvature)
+        scores = []
+        for lam in np.exp(grid):
+            factor = factorise(lam)
+            direction = factor.descend(residual, fit.point)
+            change = design.predict(direction)
+            value = loss + np.vdot(change, residual + curvature * change / 2)
+            value += lam * design.roughness(fit.point + direction)
+            scores.append(marginal_criterion(self.likelihood, self.size, value, factor.log_det()))
+        return float(np.exp(vertex(grid, scores)))
+
+    @cached_property
+    def _lowest(self) -> float:
+        # Below the spacing of the data, the fit would put a spike on each repeated value.
+        sites = self.sample.sites
+        stride = 1 + len(sites) // 200
+        gaps = np.sort(sites[1::stride] - sites[:-1:stride]) / self.mesh.width
+        gap = gaps[len(gaps) // 2] if len(gaps) else 1.0
+        return float(self._lam_at(self.information / len(sites), gap)) / (1 if self.sample.rounded else 100**self.order)
+
+    def _settle(self, lam: float, tolerance: float) -> Fit:
+        starts = self.last.guesses(lam) if self.last else [self.mesh.constant(self._level)]
+        while True:
+            fit = self.likelihood.fit(lam, starts, tolerance)
+            coarse = self._too_coarse(fit)
+            if not coarse.any():
+                self.last = fit
+                return fit
+            if not (coarse & self.mesh.splittable()).any():
+                raise NotConverged("the fit has features too narrow for floating point")
+            finer = self.mesh.split(coarse & self.mesh.splittable())
+            if len(finer.half) > MAX_CELLS:
+                raise NotConverged(f"the fit needs more than {MAX_CELLS} cells")
+            starts = [self.mesh.transfer(point, finer) for point in (starts[0], fit.point)]
+            self.mesh, self.likelihood = finer, likelihood_on(self.sample, finer)
+
+    def _too_coarse(self, fit: Fit) -> Any:
+        mesh, family = self.mesh, self.sample.family
+        low, high = mesh.bounds(fit.point)
+        spread = high - low
+        peak = family.variance(family.mean(np.minimum(np.maximum(family.steepest_at, low), high)))
+        lost_mass = self.likelihood.weight.sum(axis=1) * peak * np.minimum(spread / 30, 1) ** 4
+        coarse = (spread > 2) & (lost_mass > _MAX_LOST_MASS * self.information / len(self.sample.sites))
+        # The next two polynomials are orthogonal to the splines in J, so their coefficients estimate the error.
+        v = cast(SplineDesign, self.likelihood.design).nodes
+        bubble = (1 - v * v) ** self.order
+        residual, curvature = fit.slopes
+        even, odd = element(self.order).bubble_energy[:, None] * (2 * fit.lam * mesh.stiffness)
+        load = residual * bubble
+        error = np.abs(load.sum(axis=1)) / even + np.abs((load * v).sum(axis=1)) / (2 * odd)
+        coarse |= error > _MAX_ERROR * np.maximum(1, spread)
+        return coarse | ((curvature * bubble * bubble).sum(axis=1) > _MAX_LOST_EDF * even)
+
+
+def _first_mesh(sample: Sample, order: int) -> Mesh:
+    """Space the knots halfway between evenly and at the quantiles of the distinct values."""
+    (start, end), sites = sample.domain, sample.sites
+    count = min(len(sites), FIRST_CELLS)
+    marks = np.concatenate([[start], sites[np.arange(count) * (len(sites) - 1) // max(count - 1, 1)], [end]])
+    ranks = np.concatenate([[0], np.linspace(0, 1, count), [1]])
+    levels = (marks - start) / (end - start) + ranks
+    inner = np.interp(np.arange(1, FIRST_CELLS) * (2 / FIRST_CELLS), levels, marks)
+    apart = np.diff(inner, prepend=start).clip(max=end - inner) > 1000 * np.spacing(np.abs(inner))
+    knots: Array = np.concatenate([[start], inner[apart], [end]])
+    return Mesh(knots, order).split(np.zeros(len(knots) - 1, dtype=bool))

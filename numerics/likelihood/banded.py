@@ -1,0 +1,111 @@
+"""The spline design, whose Newton systems are banded.
+
+Adding the penalty's matrix to the data's would lose the data's to rounding when λ is large or a cell is tiny. So the
+system is solved in its saddle-point form [[H, Dᵀ], [D, −1/κ]], where κ is the penalty's weight on each row of D.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from rateaudit.numerics.likelihood.hermite import Mesh, element
+from rateaudit.numerics.newton import Array, NotConverged
+
+_IMAGINARY = 1e-30
+_MAX_ENTRIES = 2_000_000  # of the right-hand sides that are solved together
+
+
+class SplineDesign:
+    """The values of a spline at `nodes`, which has a row of v for each cell, and J = ∫(θ^(m))²."""
+
+    def __init__(self, mesh: Mesh, nodes: Array) -> None:
+        m, constants = mesh.order, element(mesh.order)
+        self.mesh, self.nodes, self.free = mesh, nodes, m
+        self.basis = mesh.shapes(nodes)
+        self.derivative = mesh.stretch[:, :, None] * constants.derivative
+        self.stiffness = mesh.stiffness[:, None] * constants.sizes**2
+        self.reach = 3 * m - 1
+        self.shape = (2 * m * len(mesh.knots), 3 * self.reach + 1)
+        index = np.arange(self.shape[0]).reshape(-1, 2 * m)
+        self.unknowns = ends = mesh.ends(index)  # type: ignore[arg-type]
+        inner = index[:-1, m:]
+        self._blocks = self._place(ends[:, :, None], ends[:, None, :]).ravel()
+        self._diagonal = self._place(inner, inner)
+        self._constant = np.zeros(self.shape).ravel()
+        self._constant[self._place(ends[:, :, None], inner[:, None, :])] = self.derivative
+        self._constant[self._place(inner[:, None, :], ends[:, :, None])] = self.derivative
+        self._constant[self._place(index[-1, m:], index[-1, m:])] = 1  # the last knot has no cell
+
+    def _place(self, row: Any, column: Any) -> Any:
+        """Return where an entry lies in LAPACK's band storage."""
+        return column * (3 * self.reach) + (row + 2 * self.reach)
+
+    def predict(self, point: Array) -> Array:
+        return np.einsum("cqj,cj->cq", self.basis, self.mesh.ends(point))
+
+    def roughness(self, point: Array) -> float:
+        return float(np.vdot(self.stiffness, point[:-1, self.free :] ** 2))
+
+    def gram(self, weights: Array) -> Array:
+        """Return Bᵀ diag(weights) B in band storage."""
+        blocks = (self.basis.transpose(0, 2, 1) * weights[:, None, :]) @ self.basis
+        return np.bincount(self._blocks, blocks.ravel(), len(self._constant))  # type: ignore[return-value]
+
+    def hessian(self, curvature: Array) -> Callable[[float], "BandFactor"]:
+        return partial(BandFactor, self, curvature, self.gram(curvature) + self._constant)
+
+
+class BandFactor:
+    """The LU factors of the saddle-point system."""
+
+    def __init__(self, design: SplineDesign, curvature: Array, band: Array, lam: float) -> None:
+        self.design, self.curvature, self.band = design, curvature, band.copy()
+        self.compliance = (0.5 / lam) / design.stiffness
+        self.band[design._diagonal] = -self.compliance
+        self.lu, self.pivots, failed = lapack.dgbtrf(self.band.reshape(design.shape).T, design.reach, design.reach)
+        if failed:
+            raise NotConverged("the Hessian is singular")
+
+    def _solve(self, right: Array) -> Array:
+        return lapack.dgbtrs(self.lu, self.design.reach, self.design.reach, right, self.pivots)[0]
+
+    def descend(self, residual: Array, point: Array) -> Array:
+        design, m = self.design, self.design.free
+        pull = (residual[:, None, :] @ design.basis)[:, 0]
+        right = np.zeros(point.shape)
+        right[:-1, :m] = pull[:, :m]
+        right[1:, :m] += pull[:, m:]
+        right[:-1, m:] = np.einsum("cj,cjk->ck", design.mesh.ends(point), design.derivative)
+        direction = self._solve(-right.ravel()).reshape(point.shape)
+        direction[:-1, m:] = direction[:-1, m:] * self.compliance - point[:-1, m:]
+        return direction
+
+    def log_det(self) -> float:
+        return float(np.log(np.abs(self.lu[2 * self.design.reach])).sum())
+
+    def trace(self, weights: Array) -> float:
+        # The trace is a derivative of log det, which an imaginary step gives without cancellation.
+        design = self.design
+        band = self.band + 1j * _IMAGINARY * design.gram(weights)
+        pivots = lapack.zgbtrf(band.reshape(design.shape).T, design.reach, design.reach)[0][2 * design.reach]
+        return float((pivots.imag / pivots.real).sum() / _IMAGINARY)
+
+    def edf(self) -> float:
+        return self.trace(self.curvature)
+
+    def variance(self, x: Array) -> Array:
+        """Return b(x)ᵀ A⁻¹ b(x), where b(x) is the basis at x."""
+        cells, rows = self.design.mesh.basis(x)
+        wanted, position = np.unique(cells, return_inverse=True)
+        count, width = self.design.shape[0], rows.shape[1]
+        blocks = []
+        for group in np.array_split(wanted, min(len(wanted), 1 + len(wanted) * width * count // _MAX_ENTRIES)):
+            unknowns: Any = self.design.unknowns[group]
+            columns = np.arange(unknowns.size).reshape(unknowns.shape)
+            right = np.zeros((count, unknowns.size), order="F")
+            right[unknowns, columns] = 1
+            blocks.append(self._solve(right)[unknowns[:, :, None], columns[:, None, :]])
+        return np.einsum("ij,ijk,ik->i", rows, np.concatenate(blocks)[position], rows).clip(0)

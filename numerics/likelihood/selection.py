@@ -1,0 +1,89 @@
+"""Chooses λ, by marginal likelihood or by cross-validation. V is `marginal_criterion`, and ρ is log λ."""
+
+from collections.abc import Callable
+from math import exp, inf, log
+
+import numpy as np
+
+from rateaudit.numerics.likelihood.objective import Fit, NoMinimiser, Path, vertex
+from rateaudit.numerics.newton import Array, NotConverged
+
+LEAVE_ONE_OUT_UP_TO = 100
+FOLDS = 10
+_ACCURACY = 0.02  # in ρ
+_NO_FREEDOM = 2e-3  # half the degrees of freedom beyond the null space, at which a larger λ changes nothing
+
+
+def _tolerance(path: Path) -> float:
+    return 1e-3 / path.size
+
+
+def pulls(fit: Fit, size: float) -> tuple[float, float]:
+    """Return (a, b) such that dV/dρ = a − b exactly. The roughness a pulls λ down, and the freedom b pulls it up."""
+    design, family = fit.likelihood.design, fit.likelihood.family
+    precision = max(size - design.free, 0) / (2 * fit.value + 1e-300) if family.unknown_scale else size
+    weights = fit.slopes[1] * (1 - family.skew(family.mean(fit.eta)) * design.predict(fit.tangent))
+    return precision * fit.lam * design.roughness(fit.point), (fit.factor.trace(weights) - design.free) / 2
+
+
+def by_marginal_likelihood(path: Path) -> float:
+    """Return the λ at which V is least, or the lower end of the span if V falls all the way there."""
+    lowest, tolerance = path.span()[0], _tolerance(path)
+    floor, rho = log(lowest), log(max(lowest, path.first_guess(tolerance)))
+    below, above, previous = -inf, inf, None
+    for _ in range(100):
+        roughness, freedom = pulls(path.fit(exp(rho), tolerance), path.size)
+        if roughness <= max(freedom, 1e-9) and freedom < _NO_FREEDOM:
+            return exp(rho)
+        # This ratio is close to linear in ρ, which suits the secant method.
+        excess = log(max(roughness, 1e-9) / max(freedom, roughness / 50, 1e-9))
+        below, above = (below, rho) if excess > 0 else (rho, above)
+        slope = (excess - previous[1]) / (rho - previous[0]) if previous else 0.7
+        previous = rho, excess
+        step = min(max(-excess / max(slope, 0.02), -4.0), 4.0)
+        if abs(step) < _ACCURACY or above - below < _ACCURACY:
+            return max(exp(min(max(rho + step, below), above)), lowest)
+        if excess > 0 and rho <= floor:
+            return lowest
+        rho = max(floor, rho + step if below < rho + step < above else (below + above) / 2)
+    raise NotConverged("the marginal likelihood has no optimum")
+
+
+def by_cross_validation(
+    path: Path, reweighted: Callable[[Array], tuple[Path, Callable[[Fit], float]]], weights: Array
+) -> float:
+    """Return the λ with the least held-out loss: leaving out one row of up to 100, or a tenth of more.
+
+    `reweighted(weights)` gives the path of a training set, and the held-out loss as a function of a fit. A fold whose
+    training set has no minimiser has none at any λ, and is left out.
+    """
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(weights))
+    folds = []
+    for held_out in np.array_split(rows, len(rows) if len(rows) <= LEAVE_ONE_OUT_UP_TO else FOLDS):
+        training = weights.copy()
+        training[held_out] = 0
+        try:
+            folds.append(reweighted(training))
+        except NoMinimiser:
+            continue
+    if len(folds) < 2:
+        raise NoMinimiser('selection="cv": too few rows are left in each fold. Use selection="marginal", or give lam.')
+
+    def score(rho: float) -> float:
+        try:
+            return float(sum(held_out_loss(fold.fit(exp(rho), _tolerance(path))) for fold, held_out_loss in folds))
+        except NotConverged:
+            return inf
+
+    # Walk away from the marginal likelihood's choice, both ways, until the loss has clearly turned.
+    start, stride = log(by_marginal_likelihood(path)), 1.0
+    floor, ceiling = map(log, path.span())
+    scores = {0: score(start)}
+    for side in (1, -1):
+        index, misses = side, 0
+        while misses < 4 and abs(index) < 40 and floor <= (rho := start + index * stride) <= max(ceiling, start):
+            scores[index] = score(rho)
+            misses = 0 if scores[index] < scores[index - side] else misses + 1
+            index += side
+    indices = sorted(scores)
+    return exp(start + stride * vertex(indices, [scores[index] for index in indices]))
