@@ -61,7 +61,7 @@ def derive_regimes(model: Model) -> tuple[Regime, ...]:
     cases = for_each_case(model, _regime)
     answers = [(case.region, case.result or Regime(reason=case.reason)) for case in cases]
     groups: list[list[tuple[Region, Regime]]] = []
-    for region, regime in sorted(answers, key=lambda answer: len(answer[0].solved)):
+    for region, regime in sorted(answers, key=lambda answer: answer[0].boundaries()):
         # A boundary joins the side that is optimal if it is, so ties go to the unsaturated neighbour.
         fits = [group for group in groups if _agrees(group[0][1], regime, region)]
         if fits:

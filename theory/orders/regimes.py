@@ -51,8 +51,6 @@ def _branch(task: Callable[[Region], T], start: Region) -> list[Case[T]]:
     while pending:
         region = pending.pop()
         try:
-            if region.unsolved is not None:
-                raise Undecided(f"the boundary {region.unsolved} = 0 cannot be solved for a parameter")
             cases.append(Case(region, task(region)))
         except Undecided as reason:
             cases.append(Case(region, None, str(reason)))
@@ -69,7 +67,7 @@ def describe_union(inside: Sequence[Region], outside: Sequence[Region]) -> Any:
     if not inside or not outside:
         return sp.true if inside else sp.false
     cubes: list[_Cube] = []
-    for region in sorted(inside, key=lambda region: len(region.solved)):
+    for region in sorted(inside, key=Region.boundaries):
         if not any(_outcomes(cube, region) == {True} for cube in cubes):
             cubes.append(_widened({factor: frozenset([sign]) for factor, sign in region.decisions}, outside))
     for cube in list(cubes):

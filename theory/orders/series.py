@@ -65,8 +65,12 @@ class Scale:
 
     def compare(self, first: Monomial, second: Monomial) -> int:
         """Return 1, 0 or -1 as `first` grows faster than, like, or slower than `second`."""
-        pairs = zip_longest(first, second, fillvalue=sp.S.Zero)
-        return next((sign for p, q in pairs if p != q and (sign := self.region.sign(p - q))), 0)
+        for p, q in zip_longest(first, second, fillvalue=sp.S.Zero):
+            if p != q:
+                if sign := self.region.sign(p - q):
+                    return sign
+                raise Undecided(f"the exponents {p} and {q} are equal here, but could not be written alike")
+        return 0
 
     def largest(self, monomials: Iterable[Monomial | None]) -> Monomial | None:
         """Return the fastest-growing monomial, ignoring None."""

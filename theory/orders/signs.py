@@ -28,8 +28,12 @@ class Region:
     facts: frozenset[sp.Expr] = frozenset()
     """Expressions in the unsolved parameters that are positive here."""
     solved: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
-    unsolved: sp.Expr | None = None
-    """A boundary equation that could not be solved, which leaves the region undecided."""
+    unsolved: tuple[sp.Expr, ...] = ()
+    """Expressions that vanish here but could not be solved for a parameter. Such a region has no witness."""
+
+    def boundaries(self) -> int:
+        """Return how many equations hold here; 0 for an open region."""
+        return len(self.solved) + len(self.unsolved)
 
     def reduce(self, expression: Any) -> Any:
         """Eliminate the parameters that this region's boundaries fix. Apply it to a task's inputs."""
@@ -48,6 +52,8 @@ class Region:
         return sign
 
     def _factor_sign(self, factor: sp.Expr) -> int:
+        if factor in self.unsolved:
+            return 0
         for sign in (1, -1):
             if sign * factor in self.facts:
                 return sign
@@ -70,13 +76,13 @@ class Region:
         decisions = (*self.decisions, (factor, sign))
         if sign:
             facts = self.facts | {sign * factor}
-            return Region(decisions, facts, self.solved) if may_hold(facts) else None
+            return Region(decisions, facts, self.solved, self.unsolved) if may_hold(facts) else None
         roots = _roots(factor)
         if roots is not None:
             parts = [part for root in roots if (part := self._fixed(*root, decisions))]
             if len(parts) < 2:
                 return parts[0] if parts else None
-        return Region(decisions, self.facts, self.solved, unsolved=factor)
+        return Region(decisions, self.facts, self.solved, (*self.unsolved, factor))
 
     def _fixed(self, name: sp.Symbol, value: sp.Expr, decisions: tuple[tuple[sp.Expr, int], ...]) -> "Region | None":
         facts = set()
@@ -87,11 +93,11 @@ class Region:
             elif sign != 1:
                 return None
         solved = (*((other, tidy(old.xreplace({name: value}))) for other, old in self.solved), (name, value))
-        return Region(decisions, frozenset(facts), solved) if may_hold(frozenset(facts)) else None
+        return Region(decisions, frozenset(facts), solved, self.unsolved) if may_hold(frozenset(facts)) else None
 
     def witness(self, parameters: tuple[sp.Symbol, ...]) -> Point | None:
         """Return exact values of `parameters` inside the region, if some are found."""
-        found = None if self.unsolved is not None else find_point(self.facts)
+        found = None if self.unsolved else find_point(self.facts)
         if found is None:
             return None
         point = {name: self.reduce(name) for name in parameters}

@@ -174,16 +174,16 @@ class _Parser:
             return base
         start = self.next.start
         exponent = self.signed()
-        if self.may_extend_exponent():
+        if self.may_extend_exponent(signed=exponent.kind == "neg"):
             raise self.ambiguous(start)
         return Node("^", args=(base, exponent))
 
-    def may_extend_exponent(self) -> bool:
-        """True in e^-2k and k^2 beta; false in k^2 log(k), k^2 e^k and k^(2)beta."""
+    def may_extend_exponent(self, signed: bool) -> bool:
+        """True in k^2beta, e^-2k and e^-2 k; false in k^2 beta, k^2log(k), k^-2 e^k and k^(2)beta."""
         last = self.tokens[self.position - 1]
         if self.next.kind != "name" or last.text in _CLOSERS.values() or self.at_call():
             return False
-        return last.end == self.next.start or self.tokens[self.position + 1].text != "^"
+        return last.end == self.next.start or (signed and self.tokens[self.position + 1].text != "^")
 
     def at_call(self) -> bool:
         if self.next.text == "gamma":  # also a parameter, and always one when typed as a Greek letter

@@ -1,0 +1,1 @@
+"""Risk in the sequence model: sums, suprema, tuning and simulation."""
