@@ -1,0 +1,1 @@
+"""Fourier coefficients of kernels as numbers, by quadrature and in bulk."""

@@ -1,0 +1,166 @@
+"""F(k) by quadrature of the kernel itself, with an error estimate."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import gmpy2
+import sympy as sp
+from gmpy2 import mpfr
+
+from rateaudit.core.errors import InputError, Undecided
+from rateaudit.core.evaluate import context, to_mpmath
+from rateaudit.core.symbols import R
+from rateaudit.numerics.kernels.quadrature import Quadrature
+
+FLOAT_DIGITS = 14
+
+
+class Estimate(NamedTuple):
+    """Two mpmath numbers."""
+
+    value: Any
+    error: Any
+
+    def has_digits(self, digits: int) -> bool:
+        """True if the error leaves that many significant digits."""
+        return bool(self.error * 10**digits <= abs(self.value))
+
+
+@dataclass
+class Integral:
+    """Twice the integral of a formula or a float function times cos(kr): to π if it is periodic, else to ∞.
+
+    `height` promises that the formula is even, and analytic where |Im r| < height. The path is then raised
+    towards that line, which takes the factor exp(−height·k) out of the cancellation.
+    """
+
+    kernel: Any
+    periodic: bool
+    knots: Sequence[sp.Expr] = ()
+    height: sp.Expr | None = None
+    _rules: dict[tuple[Any, ...], Quadrature | Undecided] = field(default_factory=dict, repr=False)
+
+    def at(self, k: int, digits: int) -> Estimate:
+        """Integrate with `digits` digits of working accuracy. Raises `Undecided` if the quadrature fails."""
+        symbolic = isinstance(self.kernel, sp.Basic)
+        digits = digits if symbolic else FLOAT_DIGITS
+        ctx = context(digits + 10 + len(str(k)))
+        if self.height is not None and k * float(self.height) > digits / 2 + 20:
+            return self._raised(k, digits, ctx)
+        rule = self._rule(digits, fade=int(k > 0))
+        value, error = _to_mpf(rule.integral(k)[0], ctx), _to_mpf(rule.error, ctx)
+        if rule.faded and (not symbolic or self.kernel.has(sp.sin, sp.cos, sp.besselj)):
+            error += 2 * abs(_to_mpf(self._rule(digits, fade=2).integral(k)[0], ctx) - value)  # the tail may resonate
+        return Estimate(2 * value, 2 * error)
+
+    def _raised(self, k: int, digits: int, ctx: Any) -> Estimate:
+        def along(k: int, lift: sp.Expr) -> Estimate:
+            real, imaginary = (self._rule(digits, 1, lift, side) for side in (sp.re, sp.im))
+            factor = 2 * ctx.exp(-k * to_mpmath(lift, (), ctx)())
+            value = _to_mpf(real.integral(k)[0], ctx) - _to_mpf(imaginary.integral(k)[1], ctx)
+            return Estimate(factor * value, factor * _to_mpf(real.error + imaginary.error, ctx))
+
+        assert self.height is not None
+        steps = 10 * max(1, math.ceil(math.log2(k * float(self.height) / 8) / 10))
+        lift = self.height * (1 - sp.Rational(1, 2**steps))
+        flat = self._rule(digits, 1)  # if the raised path crossed a branch cut, the two would differ at frequency 1
+        low = along(1, lift)
+        if abs(low.value - 2 * _to_mpf(flat.integral(1)[0], ctx)) > 100 * (low.error + _to_mpf(flat.error, ctx)):
+            raise Undecided("the path of integration cannot be raised")
+        return along(k, lift)
+
+    def _rule(self, digits: int, fade: int, lift: sp.Expr = sp.S.Zero, side: Any = None) -> Quadrature:
+        key = (digits, 0 if self.periodic else fade, lift, side)
+        if (found := self._rules.get(key)) is None:
+            settled = self._rules.get((digits, 1, lift, side))
+            found = settled if isinstance(settled, Quadrature) and not settled.faded else self._build(*key)
+            self._rules[key] = found
+        if isinstance(found, Undecided):
+            raise Undecided(str(found))
+        return found
+
+    def _build(self, digits: int, fade: int, lift: sp.Expr, side: Any) -> Quadrature | Undecided:
+        ctx = context(2 * digits + 15)  # the spare digits are for formulas that cancel, as 1 − cos r does
+        if isinstance(self.kernel, sp.Basic):
+            formula = to_mpmath(side(self.kernel, evaluate=False) if side else self.kernel, [R], ctx)
+            offset = ctx.mpc(0, to_mpmath(lift, (), ctx)()) if side else 0
+
+            def function(x: Any) -> Any:
+                return _to_mpfr(formula(_to_mpf(x, ctx) + offset), ctx)
+        else:
+
+            def function(x: Any) -> Any:
+                return mpfr(self.kernel(float(x)))
+
+        with gmpy2.context(precision=ctx.prec):
+            knots = [_to_mpfr(to_mpmath(knot, (), ctx)(), ctx) for knot in self.knots]
+            end = gmpy2.const_pi() if self.periodic else None
+        try:
+            return Quadrature(function, digits, end, knots, fade)
+        except Undecided as reason:
+            return reason
+
+
+def total(integrals: Sequence[Integral], k: int, digits: int) -> Estimate:
+    """Add up the parts of a kernel."""
+    values, errors = zip(*(integral.at(k, digits) for integral in integrals), strict=True)
+    return Estimate(sum(values), sum(errors))
+
+
+def _to_mpf(x: Any, ctx: Any) -> Any:
+    mantissa, exponent = x.as_mantissa_exp()
+    return ctx.mpf((int(mantissa), int(exponent)))
+
+
+def _to_mpfr(x: Any, ctx: Any) -> Any:
+    negative, mantissa, exponent, _ = ctx.convert(x)._mpf_
+    if not mantissa or abs(exponent) > 10**7:
+        return mpfr(0) if x == 0 or (mantissa and exponent < 0) else mpfr("nan")
+    return mpfr(-mantissa if negative else mantissa) * gmpy2.exp2(exponent)
+
+
+def guess_integrals(kernel: Any) -> list[Integral]:
+    """Decide from samples whether a formula or a float function is periodic, tends to a constant, or is wrapped."""
+    if isinstance(kernel, sp.Basic):
+        ctx = context(30)
+        formula = to_mpmath(kernel, [R], ctx)
+        sample: Callable[[float], float] = lambda r: float(formula(ctx.mpf(r)))  # noqa: E731
+    else:
+        sample = kernel
+    points = [0.0123, 0.37, 1.1, 1.9, 2.9]
+    near = [sample(r) for r in points]
+    if not all(map(math.isfinite, near)):
+        raise InputError(
+            f"it is not a finite real number at r = {next(r for r in points if not math.isfinite(sample(r)))}. Correct it."
+        )
+    size = max(abs(value) for value in [*near, sample(1e-9)] if math.isfinite(value))
+    images = [(r, 2 * math.pi * turns + side * r) for r in [1e-9, *points] for turns in (1, 50) for side in (1, -1)]
+    if all(abs(sample(r) - sample(image)) <= 1e-7 * size for r, image in images):
+        return [Integral(kernel, True)]
+    far = [sample(1e12 * r) for r in points]
+    if not all(abs(sample(r)) < 1e12 * size * r**12 for r in (30.0, 300.0) if not math.isnan(sample(r))) or math.isnan(
+        sample(300.0)
+    ):
+        raise InputError("it cannot be periodised: it overflows or is undefined for large r. Use a kernel that decays.")
+    if far[0] and max(far) - min(far) <= 1e-9 * abs(far[0]):
+        level = sp.Rational(repr(far[-1])) if isinstance(kernel, sp.Basic) else far[-1]
+        rest = kernel - level if isinstance(kernel, sp.Basic) else _Lowered(kernel, level)
+        return [Integral(rest, False), Integral(sp.Rational(repr(far[-1])), True)]
+    window = [sample(1e6 + r) for r in [*points, 7.7, 31.0]]
+    if max(window) - min(window) > 1e-3 * max(size, *map(abs, window)):
+        raise InputError(
+            "it cannot be periodised: it never decays, and it does not have period 2*pi. Use a period of 2*pi."
+        )
+    return [Integral(kernel, False)]
+
+
+@dataclass(frozen=True)
+class _Lowered:
+    function: Callable[[float], float]
+    level: float
+
+    def __call__(self, r: float) -> float:
+        value = self.function(r) - self.level
+        return value if abs(value) > 4e-16 * abs(self.level) or math.isnan(value) else 0.0

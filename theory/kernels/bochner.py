@@ -1,0 +1,221 @@
+"""Proofs that a spectrum is non-negative, from the way the kernel is built."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from enum import IntEnum
+from functools import lru_cache
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+import sympy as sp
+
+from rateaudit.core.errors import InputError, Undecided
+from rateaudit.core.symbols import K, R
+from rateaudit.theory.kernels.algebra import harmonics, is_wave, sign, summands
+from rateaudit.theory.kernels.closed_forms import on_line
+from rateaudit.theory.kernels.pieces import Piece, inside, pieces_of
+from rateaudit.theory.kernels.series import T, expand
+from rateaudit.theory.kernels.sizes import tidy
+from rateaudit.theory.kernels.tails import tail_of
+from rateaudit.theory.kernels.zeros import POSITIVE, real_zeros
+
+MAX_FACTORS = 7
+_S = sp.Dummy("s", positive=True)
+
+
+class Level(IntEnum):
+    """What is proved of the spectrum at every real frequency."""
+
+    NON_NEGATIVE = 1
+    POSITIVE = 2
+
+
+class Proof(NamedTuple):
+    """`theorems` names what it rests on."""
+
+    level: Level
+    theorems: tuple[str, ...]
+
+
+_MIXTURE = "it is a mixture of Gaussians (Schoenberg)"
+
+
+@lru_cache(maxsize=1024)
+def definite_on_line(kernel: sp.Expr) -> Proof | None:
+    """Prove that the kernel is the cosine transform of a non-negative measure. Wrapping samples its density."""
+    rules: list[Callable[[sp.Expr], Proof | None]] = [_wave, _mixture, _sum, _product, _wendland, _polya, _transformed]
+    found = None
+    for rule in rules:
+        with suppress(Undecided, InputError):
+            proof = rule(kernel)
+            if proof and (proof.level == Level.POSITIVE or is_wave(kernel, R)):
+                return proof
+            found = found or proof
+    return found
+
+
+def definite_on_circle(kernel: sp.Expr) -> Proof | None:
+    """Prove that a periodic kernel has non-negative coefficients."""
+    chord = {sp.cos(R): 1 - 2 * _S, abs(sp.sin(R / 2)): sp.sqrt(_S), sp.sin(R / 2) ** 2: _S}
+    in_chord = kernel.xreplace(chord).xreplace({sp.sin(R / 2): sp.sqrt(_S), sp.cos(R / 2): sp.sqrt(1 - _S)})
+    if not in_chord.has(R) and in_chord.has(_S):
+        slope = sp.factor(-in_chord.diff(_S))
+        if _monotone(in_chord) or (slope.has(_S) and _monotone(slope) and sign(in_chord) == 1):
+            return Proof(Level.POSITIVE, ("it is a mixture of Gaussians of the chord (Schoenberg)",))
+    if kernel.is_Add or kernel.is_Mul:
+        proofs = [definite_on_circle(part) for part in kernel.args]
+        if all(proofs):
+            return combined(proofs)
+    return _wave(kernel)
+
+
+def conditionally_definite(kernel: sp.Expr) -> Proof | None:
+    """Prove that the generalised transform is positive away from 0 (Micchelli)."""
+    derivative = kernel.xreplace({R: sp.sqrt(_S)})
+    for _ in range(0 if kernel.has(sp.Max, sp.Min, sp.Abs, sp.sign, sp.Piecewise) or sp.count_ops(kernel) > 40 else 3):
+        derivative = -derivative.diff(_S)
+        if any(form.has(_S) and _monotone(form) for form in (derivative, sp.factor(derivative))):
+            return Proof(Level.POSITIVE, ("a derivative in r² is completely monotone (Micchelli)",))
+    return None
+
+
+def combined(proofs: list[Proof | None]) -> Proof | None:
+    """Sums add spectra and products convolve them, so one positive part makes the whole positive."""
+    parts = [proof for proof in proofs if proof]
+    if len(parts) < len(proofs):
+        return None
+    theorems = [theorem for part in parts for theorem in part.theorems]
+    if sum(bool(part.theorems) for part in parts) > 1:
+        theorems = ["it is built by sums and products (Schur)", *(t.replace("it ", "a part ", 1) for t in theorems)]
+        theorems = [theorem for theorem in theorems if not theorem.startswith("a part is built")]
+    return Proof(max(part.level for part in parts), tuple(dict.fromkeys(theorems)))
+
+
+def _wave(kernel: sp.Expr) -> Proof | None:
+    if not kernel.has(R):
+        return Proof(Level.NON_NEGATIVE, ()) if sign(kernel) == 1 else None
+    weights = harmonics(kernel.exp if isinstance(kernel, sp.exp) else kernel, R)
+    if weights and isinstance(kernel, sp.exp):
+        weights.pop(sp.S.Zero, None)
+    if weights and all(not weight.has(sp.I) and sign(weight) == 1 for weight in weights.values()):
+        return Proof(Level.NON_NEGATIVE, ("it is a sum of cosines with positive weights",))
+    return None
+
+
+def _mixture(kernel: sp.Expr) -> Proof | None:
+    return Proof(Level.POSITIVE, (_MIXTURE,)) if _monotone(kernel.xreplace({R: sp.sqrt(_S)})) else None
+
+
+def _monotone(f: sp.Expr) -> bool:
+    """True if f is completely monotone in s, by the rules for sums, products and Bernstein functions."""
+    if not f.has(_S):
+        return sign(f) == 1
+    if f.is_Add or f.is_Mul:
+        return all(map(_monotone, f.args))
+    base, exponent = f.as_base_exp()
+    if not base.has(_S):
+        return _bernstein(sp.expand_mul(-exponent * sp.log(base)).as_independent(_S, as_Add=True)[1])
+    if isinstance(f, sp.erfc):
+        return _bernstein(sp.expand_mul(f.args[0] ** 2)) and sign(f.args[0]) == 1
+    if isinstance(base, sp.cosh) and not (base.args[0] ** 2 / _S).has(_S):  # a product of factors 1 + c·s
+        return not exponent.has(_S) and sign(exponent) == -1
+    if exponent.has(_S) or exponent == 1:
+        return False
+    return _bernstein(base) if sign(exponent) == -1 else bool(exponent.is_Integer) and _monotone(base)
+
+
+def _bernstein(f: sp.Expr) -> bool:
+    """True if f is non-negative with a completely monotone derivative."""
+    constant, shape = f.as_independent(_S, as_Add=False)
+    if shape in (1, _S) or constant != 1:
+        return sign(constant) == 1 and (shape in (1, _S) or _bernstein(shape))
+    if f.is_Add:
+        return all(map(_bernstein, f.args))
+    if f.is_Pow:
+        return not f.exp.has(_S) and sign(f.exp) == 1 and sign(1 - f.exp) == 1 and _bernstein(f.base)
+    return isinstance(f, sp.log) and _bernstein(f.args[0] - 1)
+
+
+def _sum(kernel: sp.Expr) -> Proof | None:
+    return combined([definite_on_line(term) for term in kernel.args]) if kernel.is_Add else None
+
+
+def _product(kernel: sp.Expr) -> Proof | None:
+    """Group the factors so that each group is definite, as (1 + r) is only together with exp(−r)."""
+    if kernel.is_Pow and kernel.exp.is_Integer and kernel.exp > 0:
+        return definite_on_line(kernel.base)
+    factors = []
+    for factor in sp.Mul.make_args(kernel):
+        exponents = summands(factor.exp, R) if isinstance(factor, sp.exp) else []
+        factors += [sp.exp(exponent) for exponent in exponents] or [factor]
+    if not 1 < len(factors) <= MAX_FACTORS:
+        return None
+    first, *others = sorted(factors, key=lambda factor: definite_on_line(factor) is not None)
+    for count in range(min(len(others), 4)):
+        for chosen in combinations(others, count):
+            group = first * sp.Mul(*chosen)
+            if (proof := definite_on_line(group)) and (rest := definite_on_line(kernel / group)):
+                return combined([proof, rest])
+    return None
+
+
+def _wendland(kernel: sp.Expr) -> Proof | None:
+    """Undo m steps of Wendland's recursion and find Askey's (1 − r/c)^n with n > m."""
+    pieces = pieces_of(kernel, sp.oo)
+    if len(pieces) != 2 or pieces[1].formula != 0 or not pieces[0].formula.is_polynomial(R):
+        return None
+    current = sp.Poly(pieces[0].formula.xreplace({R: R * pieces[0].end}), R)
+    for steps in range(current.degree() // 2 + 1):
+        degree, height = current.degree(), current.eval(0)
+        if current.eval(1) != 0 or sign(height) != 1:
+            return None
+        if degree > max(steps, 1) and (current - height * sp.Poly((1 - R) ** degree, R)).is_zero:
+            return Proof(Level.POSITIVE, ("it is a truncated power (Askey), or an integral of one (Wendland)",))
+        current, remainder = (-current.diff()).div(sp.Poly(R, R))
+        if not remainder.is_zero:
+            return None
+    return None
+
+
+def _polya(kernel: sp.Expr) -> Proof | None:
+    """A convex function that falls to 0 is a mixture of triangles."""
+    pieces = pieces_of(kernel, sp.oo)
+    tail = tail_of(pieces[-1].formula)
+    if tail.oscillates or not (tail.trend < 0 or (tail.trend == 0 and sign(tail.power) == -1)):
+        return None
+    bends = [_bend(piece) for piece in pieces]
+    if not set(bends) <= {0, 1}:
+        return None
+    for left, right in pairwise(pieces):
+        gap = right.formula.xreplace({R: right.start + T}) - left.formula.xreplace({R: left.end - T})
+        kink = right.formula.xreplace({R: right.start + T}) + left.formula.xreplace({R: left.end - T})
+        rise = expand(kink, 3).part(lambda e: 0 < e <= 1)
+        if expand(gap, 3).lowest <= 0 or rise.order <= 1 or (rise.terms and sign(rise.terms[0][1]) != 1):
+            return None
+    return Proof(Level.POSITIVE if 1 in bends else Level.NON_NEGATIVE, ("it is convex and falls to 0 (Pólya)",))
+
+
+def _bend(piece: Piece) -> int | None:
+    """Return the sign of the second derivative, if it has just one."""
+    if sp.count_ops(piece.formula) > 60:
+        return None
+    second = piece.formula.diff(R, 2)
+    if (sample := sign(second.xreplace({R: inside(piece)}))) == -1 or second == 0:
+        return sample
+    second = sp.factor(second)
+    if second == 0 or (side := sign(second.xreplace({R: piece.start + POSITIVE}))):
+        return 0 if second == 0 else side
+    return None if real_zeros(second, piece.start, piece.end) else sample or None
+
+
+def _transformed(kernel: sp.Expr) -> Proof | None:
+    """Read the sign off the closed form of an integrable kernel."""
+    pieces = pieces_of(kernel, sp.oo)
+    tail = tail_of(pieces[-1].formula)
+    if not (tail.trend < 0 or (tail.trend == 0 and sign(tail.power + 1) == -1)):
+        return None
+    if (transform := on_line(pieces, K)) is None or sign(tidy(transform)) != 1:
+        return None
+    at_zero = on_line(pieces, sp.S.Zero)
+    level = Level.POSITIVE if at_zero is not None and sign(at_zero) == 1 else Level.NON_NEGATIVE
+    return Proof(level, ("it has a transform in closed form that is positive",))
