@@ -34,11 +34,8 @@ class LogDensity(DensityMixin, SplineEstimator):
         weights = row_weights(sample_weight, len(x))
         atoms = Atoms.of(x, weights)
         self._set_domain(atoms.points[0], atoms.points[-1], lambda: _padded(atoms.points))
-
-        def sample(events: Atoms) -> Events:
-            return Events(events, Atoms(np.array(self.domain_[1:]), np.array([events.mass])), None, self.domain_)
-
-        self._fit_curve(sample(atoms), lambda training: sample(Atoms.of(x, training)), weights, len(x))
+        sample = Events.of_density(atoms, self.domain_)
+        self._fit_curve(sample, lambda kept: Events.of_density(Atoms.of(x, kept), self.domain_), weights, len(x))
         self._shift = -np.log(self._mesh.width)
         return self
 

@@ -1,6 +1,5 @@
 """Generalised linear regression on curves (Valencia, chapter I)."""
 
-from collections.abc import Callable
 from typing import Any, Self, cast
 
 import numpy as np
@@ -14,7 +13,6 @@ from rateaudit.numerics.estimators.penalised import PenalisedLikelihood
 from rateaudit.numerics.estimators.presentation import Band, normal_band, plot_curve
 from rateaudit.numerics.likelihood.families import FAMILIES
 from rateaudit.numerics.likelihood.kernels import read_penalty
-from rateaudit.numerics.likelihood.objective import Fit, Path
 from rateaudit.numerics.likelihood.ridge import RidgeFactor, RidgePath
 from rateaudit.numerics.likelihood.samples import effective_size
 from rateaudit.numerics.likelihood.slopes import coordinates
@@ -72,14 +70,8 @@ class FunctionalGLM(RegressorMixin, PenalisedLikelihood):
             unit = float(np.abs(y - origin)[shares > 0].max()) or 1.0
             y = (y - origin) / unit
 
-        def make_path(weights: Array) -> RidgePath:
-            return RidgePath(frame.design, frame.variances, family, y, weights, size)
-
-        def make_fold(training: Array) -> tuple[Path, Callable[[Fit], float]]:
-            held = np.flatnonzero(each != training)
-            return make_path(training), lambda fit: family.loss(fit.eta[held], each[held], each[held] * y[held])
-
-        fit = self._minimise(lambda: make_path(each), make_fold, weights, rows)
+        path = RidgePath(frame.design, frame.variances, family, y, each, size)
+        fit = self._minimise(path, path.fold, weights, rows)
         self.roughness_, self.loss_ = self.roughness_ * unit**2, self.loss_ * unit**2
         self.dispersion_ = 1.0
         if family.unknown_scale:

@@ -32,8 +32,8 @@ class LogHazard(SplineEstimator):
         weights = row_weights(sample_weight, len(time))
 
         def parts(weights: Array | None) -> tuple[Atoms, Atoms, Atoms | None]:
-            entries = None if entry is None else Atoms.of(entry, weights)
-            return Atoms.of(time, weights, failed), Atoms.of(time, weights), entries
+            entries = None if entry is None else Atoms.of(entry, weights, merge=False)
+            return Atoms.of(time, weights, failed), Atoms.of(time, weights, merge=False), entries
 
         events, exits, entries = parts(weights)
         first, last = (entries or exits).points[0], exits.points[-1]

@@ -36,7 +36,7 @@ class PenalisedLikelihood(BaseEstimator):
 
     def _minimise(
         self,
-        make_path: Callable[[], Path],
+        path: Path,
         make_fold: Callable[[Array], tuple[Path, Callable[[Fit], float]]],
         weights: Array | None,
         rows: int,
@@ -45,7 +45,6 @@ class PenalisedLikelihood(BaseEstimator):
         if lam is not None and not LAM_RANGE[0] <= lam <= LAM_RANGE[1]:
             raise InputError(f"lam={lam!r}: give a value from {LAM_RANGE[0]:g} to {LAM_RANGE[1]:g}.")
         try:
-            path = make_path()
             if lam is None and selection == "cv":
                 lam = by_cross_validation(path, make_fold, np.ones(rows) if weights is None else weights)
             elif lam is None:

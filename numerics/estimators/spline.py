@@ -87,7 +87,7 @@ class SplineEstimator(PenalisedLikelihood):
 
             return SplinePath(reweighted(training), order, size), held_out_loss
 
-        fit = self._minimise(lambda: SplinePath(sample, order, size), make_fold, weights, rows)
+        fit = self._minimise(SplinePath(sample, order, size), make_fold, weights, rows)
         self._mesh, self._point, self._factor = mesh_of(fit), fit.point, cast(BandFactor, fit.factor)
         self._shift = 0.0
 

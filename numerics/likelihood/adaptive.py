@@ -7,15 +7,15 @@ import numpy as np
 
 from rateaudit.numerics.likelihood.banded import SplineDesign
 from rateaudit.numerics.likelihood.hermite import Mesh, element
-from rateaudit.numerics.likelihood.objective import EXACT, Fit, Likelihood, marginal_criterion, vertex
+from rateaudit.numerics.likelihood.objective import EXACT, Fit, Likelihood, NoMinimiser, marginal_criterion, vertex
 from rateaudit.numerics.likelihood.samples import Sample
 from rateaudit.numerics.newton import Array, NotConverged
 
-FIRST_CELLS = 32
 MAX_CELLS = 20_000
-_MAX_ERROR = 1e-4  # in θ, that two more degrees would mend in any cell
+_MAX_ERROR = 4e-4  # in θ, that two more degrees would mend in any cell
 _MAX_LOST_EDF = 3e-3  # in any cell
 _MAX_LOST_MASS = 1e-4  # by quadrature in any cell, in units of one distinct observation
+_MARGIN, _MAX_PARTS = 1.4, 4
 _STRIDE = 2.0  # λ falls by at most exp(_STRIDE * order) at once, so that no new peak hides between the nodes
 
 
@@ -26,7 +26,7 @@ def mesh_of(fit: Fit) -> Mesh:
 
 def likelihood_on(sample: Sample, mesh: Mesh) -> Likelihood:
     """Return the sample's mean loss for splines on `mesh`."""
-    parts, cells = max(4, 2 * mesh.order), len(mesh.half)
+    parts, cells = max(3, 2 * mesh.order - 1), len(mesh.half)
     nodes, weight, total = (
         array.reshape(2, cells, -1).transpose(1, 0, 2).reshape(cells, -1)
         for array in sample.rules(mesh.subdivided(parts))
@@ -46,7 +46,7 @@ class SplinePath:
         self.mesh = _first_mesh(sample, order)
         self.likelihood = likelihood = likelihood_on(sample, self.mesh)
         if not likelihood.weight.sum() > 0:
-            raise NotConverged("no row spends any time at risk")
+            raise NoMinimiser("entry equals time in every row, so no time is spent at risk. Correct entry.")
         mean = likelihood.total.sum() / likelihood.weight.sum()
         self.information = float(likelihood.weight.sum() * sample.family.variance(np.array(mean)))
         self.extent = float(np.ptp(sample.sites[[0, -1]])) / self.mesh.width or 1.0
@@ -67,12 +67,12 @@ class SplinePath:
         return self._lowest, 10 * self._lam_at(self.information, self.extent)
 
     def first_guess(self, tolerance: float) -> float:
-        fit = self.fit(max(self.typical, self._lowest), tolerance)
+        fit = self.fit(max(self.typical, self._lowest), 20 * tolerance)
         design, (residual, curvature) = self.likelihood.design, fit.slopes
         information = curvature.sum(axis=1)
-        finest = self._lam_at(information, self.mesh.half / 2)[information >= information.mean() / 4].min()
+        finest = self._lam_at(information, self.mesh.half)[information >= information.mean() / 4].min()
         low, high = np.log([max(finest, self._lowest), max(self.typical * 4 ** (2 * self.order), self._lowest)])
-        grid = np.linspace(low, high, 3 + min(int(abs(high - low) / (1.5 * self.order)), 40))
+        grid = np.linspace(low, high, 3 + min(int(abs(high - low) / (self.order * 1.5)), 40))
         loss, factorise = fit.value - fit.lam * design.roughness(fit.point), design.hessian(curvature)
         scores = []
         for lam in np.exp(grid):
@@ -97,44 +97,56 @@ class SplinePath:
         starts = self.last.guesses(lam) if self.last else [self.mesh.constant(self._level)]
         while True:
             fit = self.likelihood.fit(lam, starts, tolerance)
-            coarse = self._too_coarse(fit)
-            if not coarse.any():
+            low, high = self.mesh.bounds(fit.point)
+            hidden = self._hides_mass(low, high)
+            parts = np.maximum(self._parts_needed(fit, high - low, exact=tolerance <= EXACT), 1 + hidden)
+            if parts.max() == 1:
                 self.last = fit
                 return fit
-            if not (coarse & self.mesh.splittable()).any():
+            parts = np.where(self.mesh.splittable(), parts, 1)
+            if parts.max() == 1:
                 raise NotConverged("the fit has features too narrow for floating point")
-            finer = self.mesh.split(coarse & self.mesh.splittable())
+            finer = self.mesh.split(parts)
             if len(finer.half) > MAX_CELLS:
                 raise NotConverged(f"the fit needs more than {MAX_CELLS} cells")
-            starts = [self.mesh.transfer(point, finer) for point in (starts[0], fit.point)]
+            starts = [self.mesh.transfer(point, finer) for point in (fit.point, starts[0])[: 1 + hidden.any()]]
             self.mesh, self.likelihood = finer, likelihood_on(self.sample, finer)
 
-    def _too_coarse(self, fit: Fit) -> Any:
-        mesh, family = self.mesh, self.sample.family
-        low, high = mesh.bounds(fit.point)
+    def _hides_mass(self, low: Array, high: Array) -> Any:
+        """Return the cells in which θ changes too fast for the quadrature, and it matters."""
         spread = high - low
+        if spread.max() <= 1.5:
+            return spread > 1.5
+        family = self.sample.family
         peak = family.variance(family.mean(np.minimum(np.maximum(family.steepest_at, low), high)))
-        lost_mass = self.likelihood.weight.sum(axis=1) * peak * np.minimum(spread / 30, 1) ** 4
-        coarse = (spread > 2) & (lost_mass > _MAX_LOST_MASS * self.information / len(self.sample.sites))
+        lost_mass = self.likelihood.weight.sum(axis=1) * peak * np.minimum(spread / 22, 1) ** 4
+        return (spread > 1.5) & (lost_mass > _MAX_LOST_MASS * self.information / len(self.sample.sites))
+
+    def _parts_needed(self, fit: Fit, spread: Array, exact: bool) -> Any:
+        """Return into how many parts each cell should be split. The search for λ needs no exact values."""
         # The next two polynomials are orthogonal to the splines in J, so their coefficients estimate the error.
-        v = cast(SplineDesign, self.likelihood.design).nodes
-        bubble = (1 - v * v) ** self.order
-        residual, curvature = fit.slopes
-        even, odd = element(self.order).bubble_energy[:, None] * (2 * fit.lam * mesh.stiffness)
-        load = residual * bubble
-        error = np.abs(load.sum(axis=1)) / even + np.abs((load * v).sum(axis=1)) / (2 * odd)
-        coarse |= error > _MAX_ERROR * np.maximum(1, spread)
-        return coarse | ((curvature * bubble * bubble).sum(axis=1) > _MAX_LOST_EDF * even)
+        m, design, (residual, curvature) = self.order, cast(SplineDesign, self.likelihood.design), fit.slopes
+        even, odd = element(m).bubble_energy[:, None] * (2 * fit.lam * self.mesh.stiffness)
+        lost_edf = np.vecdot(curvature, design.bubble**2) / even
+        parts = (lost_edf / (_MAX_LOST_EDF if exact else 4 * _MAX_LOST_EDF)) ** (1 / (2 * m))
+        if exact:
+            load = residual * design.bubble
+            error = np.abs(load.sum(axis=1)) / even + np.abs(np.vecdot(load, design.nodes)) / (2 * odd)
+            parts = np.maximum(parts, (error / (_MAX_ERROR * np.maximum(1, spread))) ** (1 / (2 * m - 1)))
+        if parts.max() > 1:
+            parts *= _MARGIN  # so that one round is usually enough
+        return np.ceil(parts.clip(1, _MAX_PARTS)).astype(int)
 
 
 def _first_mesh(sample: Sample, order: int) -> Mesh:
     """Space the knots halfway between evenly and at the quantiles of the distinct values."""
     (start, end), sites = sample.domain, sample.sites
-    count = min(len(sites), FIRST_CELLS)
+    cells = min(int(14 * (len(sites) + 60) ** 0.18), 160)  # about what a typical λ will need
+    count = min(len(sites), cells)
     marks = np.concatenate([[start], sites[np.arange(count) * (len(sites) - 1) // max(count - 1, 1)], [end]])
     ranks = np.concatenate([[0], np.linspace(0, 1, count), [1]])
     levels = (marks - start) / (end - start) + ranks
-    inner = np.interp(np.arange(1, FIRST_CELLS) * (2 / FIRST_CELLS), levels, marks)
+    inner = np.interp(np.arange(1, cells) * (2 / cells), levels, marks)
     apart = np.diff(inner, prepend=start).clip(max=end - inner) > 1000 * np.spacing(np.abs(inner))
     knots: Array = np.concatenate([[start], inner[apart], [end]])
-    return Mesh(knots, order).split(np.zeros(len(knots) - 1, dtype=bool))
+    return Mesh(knots, order).split(np.ones(len(knots) - 1, dtype=int))

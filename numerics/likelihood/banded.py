@@ -24,7 +24,7 @@ class SplineDesign:
     def __init__(self, mesh: Mesh, nodes: Array) -> None:
         m, constants = mesh.order, element(mesh.order)
         self.mesh, self.nodes, self.free = mesh, nodes, m
-        self.basis = mesh.shapes(nodes)
+        self.basis, self.bubble = mesh.shapes(nodes), (1 - nodes * nodes) ** m
         self.derivative = mesh.stretch[:, :, None] * constants.derivative
         self.stiffness = mesh.stiffness[:, None] * constants.sizes**2
         self.reach = 3 * m - 1
@@ -44,7 +44,7 @@ class SplineDesign:
         return column * (3 * self.reach) + (row + 2 * self.reach)
 
     def predict(self, point: Array) -> Array:
-        return np.einsum("cqj,cj->cq", self.basis, self.mesh.ends(point))
+        return (self.basis @ point.take(self.unknowns)[:, :, None])[:, :, 0]
 
     def roughness(self, point: Array) -> float:
         return float(np.vdot(self.stiffness, point[:-1, self.free :] ** 2))
@@ -78,7 +78,7 @@ class BandFactor:
         right = np.zeros(point.shape)
         right[:-1, :m] = pull[:, :m]
         right[1:, :m] += pull[:, m:]
-        right[:-1, m:] = np.einsum("cj,cjk->ck", design.mesh.ends(point), design.derivative)
+        right[:-1, m:] = (point.take(design.unknowns)[:, None, :] @ design.derivative)[:, 0]
         direction = self._solve(-right.ravel()).reshape(point.shape)
         direction[:-1, m:] = direction[:-1, m:] * self.compliance - point[:-1, m:]
         return direction

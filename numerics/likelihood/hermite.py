@@ -16,7 +16,7 @@ from numpy.polynomial import Polynomial, legendre, polynomial
 from rateaudit.numerics.newton import Array
 
 MAX_ORDER = 8
-_GRADING = 6.0  # the largest ratio of neighbouring cells
+_GRADING = 9.3  # the largest ratio of neighbouring cells
 
 
 def powers(v: Array, count: int) -> Array:
@@ -134,20 +134,23 @@ class Mesh:
         return np.concatenate([edges.ravel(), self.knots[-1:]])
 
     def splittable(self) -> Any:
-        """Return which cells are wide enough, in floating point, to be halved."""
+        """Return which cells are wide enough, in floating point, to be split."""
         return self.half * self.width > 64 * np.spacing(np.abs(self.knots[1:]) + np.abs(self.knots[:-1]))
 
-    def split(self, chosen: Any) -> "Mesh":
-        """Halve the chosen cells, then any that is much wider than a neighbour."""
+    def split(self, parts: Any) -> "Mesh":
+        """Split each cell into its number of equal parts, then halve any that is much wider than a neighbour."""
         mesh = self
         while True:
-            if chosen.any():
-                middles = (mesh.knots[:-1] / 2 + mesh.knots[1:] / 2)[chosen]
-                mesh = Mesh(np.sort(np.concatenate([mesh.knots, middles])), self.order)
+            if parts.max() > 1:
+                cells = np.repeat(np.arange(len(parts)), parts)
+                shares = (np.arange(len(cells)) - (np.cumsum(parts) - parts)[cells]) / parts[cells]
+                knots = mesh.knots[cells] + shares * (2 * mesh.width) * mesh.half[cells]
+                mesh = Mesh(np.concatenate([knots, mesh.knots[-1:]]), self.order)
             padded = np.concatenate([[np.inf], mesh.half, [np.inf]])
-            chosen = mesh.half > _GRADING * np.minimum(padded[2:], padded[:-2])
-            if not chosen.any() or not (chosen := chosen & mesh.splittable()).any():
+            wide = mesh.half > _GRADING * np.minimum(padded[2:], padded[:-2])
+            if not wide.any() or not (wide := wide & mesh.splittable()).any():
                 return mesh
+            parts = 1 + wide
 
     def transfer(self, point: Array, finer: "Mesh") -> Array:
         """Return the same function on a mesh that has all these knots and more."""

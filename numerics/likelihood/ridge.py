@@ -72,7 +72,7 @@ class RidgeFactor:
 
 
 class RidgePath:
-    """The minimisers for features whose first is the constant 1, and whose penalised ones have falling `variances`.
+    """The minimisers for uncorrelated features. The first free one is 1, and the penalised have falling `variances`.
 
     While λ is sought, features that λ shrinks to nothing are left out. An exact fit uses them all.
     """
@@ -81,7 +81,7 @@ class RidgePath:
         self, design: RidgeDesign, variances: Array, family: Family, y: Array, weights: Array, size: float
     ) -> None:
         self.design, self.variances, self.family, self.size = design, variances, family, size
-        self.weight = weights / weights.sum()
+        self.y, self.weights, self.weight = y, weights, weights / weights.sum()
         self.total = self.weight * y
         self.last = self.null = self._fit_free_part(y)
         self.information = float(self.null.slopes[1].sum())
@@ -92,6 +92,8 @@ class RidgePath:
         return Likelihood(design, self.family, self.weight, self.total)
 
     def _fit_free_part(self, y: Array) -> Fit:
+        if not self.design.free:
+            return self._likelihood(1).fit(1e100 * self.variances[0], [np.zeros(1)])
         low, high = self.family.support
         used = self.weight > 0
         sides = (y[used] == high).astype(int) - (y[used] == low)
@@ -103,9 +105,11 @@ class RidgePath:
         start[0] = self.family.link(self.total.sum())
         try:
             fit = self._likelihood(len(start)).fit(1.0, [start])
-        except NotConverged:
+        except NotConverged as error:
             _refuse_separation(self.design.features[: len(start), used], sides)
-            raise
+            raise NoMinimiser(
+                f"the unpenalised part did not converge: {error}. Use a kernel with no null space."
+            ) from None
         if self.family.variance(self.family.mean(fit.eta[used])).min() < 1e-6:
             _refuse_separation(self.design.features[: len(start), used], sides)
         return fit
@@ -118,6 +122,13 @@ class RidgePath:
         starts = [np.concatenate([point, np.zeros(count - len(point))]) for point in self.last.guesses(lam)]
         self.last = self._likelihood(count).fit(lam, starts, tolerance)
         return self.last
+
+    def fold(self, training: Array) -> tuple["RidgePath", Callable[[Fit], float]]:
+        """Return the path for the weights `training`, and the loss of the other rows as a function of a fit."""
+        held = np.flatnonzero(self.weights != training)
+        weight, total = self.weights[held], self.weights[held] * self.y[held]
+        path = RidgePath(self.design, self.variances, self.family, self.y, training, self.size)
+        return path, lambda fit: self.family.loss(fit.eta[held], weight, total)
 
     def span(self) -> tuple[float, float]:
         """Return the λ at which the penalty does nothing, and the λ at which it leaves only the free part."""

@@ -11,34 +11,36 @@ from typing import Any, Protocol
 import numpy as np
 
 from rateaudit.numerics.likelihood.families import FAMILIES, Family
+from rateaudit.numerics.likelihood.hermite import powers
 from rateaudit.numerics.likelihood.objective import NoMinimiser
 from rateaudit.numerics.newton import Array
 
 
 @dataclass(frozen=True)
 class Atoms:
-    """Distinct points in order, with positive weights. None means that each weighs 1."""
+    """Points in order, with positive weights. None means that each weighs 1."""
 
     points: Array
     weights: Array | None
 
     @staticmethod
-    def of(x: Array, weights: Array | None = None, chosen: Any = None) -> "Atoms":
-        """Sort the chosen rows and merge their ties."""
+    def of(x: Array, weights: Array | None = None, chosen: Any = None, *, merge: bool = True) -> "Atoms":
+        """Sort the chosen rows and unless told not to, merge their ties."""
         if weights is not None:
             chosen = weights > 0 if chosen is None else chosen & (weights > 0)
         if chosen is not None:
             x, weights = x.compress(chosen), None if weights is None else weights.compress(chosen)
         if weights is None:
-            x = np.sort(x)
+            x = x.copy() if chosen is None else x
+            x.sort()
         else:
             order = np.argsort(x)
             x, weights = x[order], weights[order]
-        changes = x[1:] != x[:-1]
-        if changes.all():
+        if not merge or (changes := x[1:] != x[:-1]).all():
             return Atoms(x, weights)
         starts = np.flatnonzero(np.concatenate([[True], changes]))
-        return Atoms(x[starts], np.add.reduceat(np.ones(len(x)) if weights is None else weights, starts))
+        merged = np.diff(starts, append=len(x)).astype(float) if weights is None else np.add.reduceat(weights, starts)
+        return Atoms(x[starts], merged)
 
     @cached_property
     def mass(self) -> float:
@@ -51,18 +53,21 @@ class Atoms:
         bounds[-1] = len(self.points)
         sizes = bounds[1:] - bounds[:-1]
         filled = sizes.nonzero()[0]
-        starts, sizes, left = bounds[filled], sizes[filled], edges[filled]
-        v = np.repeat(left, sizes)
-        np.subtract(self.points, v, out=v)
-        v *= np.repeat(2 / (edges[filled + 1] - left), sizes)
-        v -= 1
-        moments = np.zeros((count, len(edges) - 1))
-        moments[0, filled] = sizes if self.weights is None else np.add.reduceat(self.weights, starts)
-        term = v.copy() if self.weights is None else v * self.weights
+        starts, sizes, width = bounds[filled], sizes[filled], edges[-1] - edges[0]
+        half = (edges[filled + 1] - edges[filled]) / 2
+        centres = edges[filled] + half
+        offsets = np.repeat(centres, sizes)
+        np.subtract(self.points, offsets, out=offsets)
+        offsets *= 1 / width
+        sums = np.empty((count, len(filled)))
+        sums[0] = sizes if self.weights is None else np.add.reduceat(self.weights, starts)
+        term = offsets if self.weights is None else offsets * self.weights
         for k in range(1, count):
-            moments[k, filled] = np.add.reduceat(term, starts)
+            sums[k] = np.add.reduceat(term, starts)
             if k + 1 < count:
-                term *= v
+                term = np.multiply(term, offsets, out=None if term is offsets else term)
+        moments = np.zeros((count, len(edges) - 1))
+        moments[:, filled] = sums * powers(width / half, count).T
         return moments
 
 
@@ -98,10 +103,7 @@ class Sample(Protocol):
 
 
 class Events:
-    """A Poisson process: events, and the times at which rows enter and leave the risk set.
-
-    For a density, every row is at risk throughout the domain.
-    """
+    """A Poisson process: events, and the times at which rows enter and leave the risk set."""
 
     family = FAMILIES["poisson"]
 
@@ -109,6 +111,11 @@ class Events:
         self.events, self.exits, self.entries, self.domain = events, exits, entries, domain
         self.mass, self.sites = exits.mass, events.points
         self.rounded = events.weights is not None and events.mass > 1.2 * len(events.points)
+
+    @staticmethod
+    def of_density(values: Atoms, domain: tuple[float, float]) -> "Events":
+        """Return the process whose rate is a density: every row is at risk throughout the domain."""
+        return Events(values, Atoms(np.array(domain[1:]), np.array([values.mass])), None, domain)
 
     def rules(self, edges: Array) -> tuple[Array, Array, Array]:
         leaving = self.exits.moments(edges, 5)

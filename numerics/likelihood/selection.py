@@ -10,12 +10,12 @@ from rateaudit.numerics.newton import Array, NotConverged
 
 LEAVE_ONE_OUT_UP_TO = 100
 FOLDS = 10
-_ACCURACY = 0.02  # in ρ
+_ACCURACY = 0.05  # in ρ
 _NO_FREEDOM = 2e-3  # half the degrees of freedom beyond the null space, at which a larger λ changes nothing
 
 
 def _tolerance(path: Path) -> float:
-    return 1e-3 / path.size
+    return 0.03 / path.size
 
 
 def pulls(fit: Fit, size: float) -> tuple[float, float]:
