@@ -1,6 +1,7 @@
 """Asks one question about a surrogate in every regime of its parameters, and merges the answers."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
@@ -12,11 +13,11 @@ from rateaudit.core.printing import as_text
 from rateaudit.core.symbols import parameters_of
 from rateaudit.theory.orders.regimes import Case, describe_union, explore
 from rateaudit.theory.orders.signs import Region
-from rateaudit.theory.surrogates.budget import QUESTION, within
+from rateaudit.theory.surrogates.budget import ATTEMPT, QUESTION, within
 from rateaudit.theory.surrogates.decision import Decision, Witness
 from rateaudit.theory.surrogates.intervals import explicit
+from rateaudit.theory.surrogates.parameters import ParametricReals
 from rateaudit.theory.surrogates.pieces import Function, NotReal
-from rateaudit.theory.surrogates.reals import Reals
 from rateaudit.theory.surrogates.shape import Shape
 from rateaudit.theory.surrogates.two_arms import TwoArms
 
@@ -50,7 +51,7 @@ class Survey:
     def _in(self, region: Region) -> TwoArms:
         if region not in self._regions:
             try:
-                self._regions[region] = TwoArms(Shape(Function.of(region.reduce(self.phi), Reals(region))))
+                self._regions[region] = TwoArms(Shape(Function.of(region.reduce(self.phi), ParametricReals(region))))
             except NotReal as fault:
                 point = region.witness(parameters_of(self.phi))
                 if point is None:
@@ -82,7 +83,13 @@ def where(cases: Sequence[Case[T]], test: Callable[[T], Any]) -> Any:
         return None
     passed = [bool(test(case.result)) for case in cases]  # type: ignore[arg-type]
     sides = ([case.region for case, mark in zip(cases, passed, strict=True) if mark == side] for side in (True, False))
-    return describe_union(*sides)
+    return _described(*sides)
+
+
+def _described(inside: Sequence[Region], outside: Sequence[Region]) -> Any:
+    with suppress(Undecided):
+        return within(ATTEMPT, describe_union, inside, outside)
+    return None
 
 
 def truth(condition: Any) -> bool | None:
@@ -91,11 +98,17 @@ def truth(condition: Any) -> bool | None:
 
 def obstacle(cases: Sequence[Case[Any]]) -> Line:
     """Say why some regime is undecided."""
-    stuck = next(case for case in cases if case.reason is not None)
+    stuck = next((case for case in cases if case.reason is not None), None)
+    if stuck is None:
+        return line("The answer depends on the parameters in too intricate a way; give some of them values.")
     others = [case.region for case in cases if case.reason is None]
-    region = describe_union([case.region for case in cases if case.reason is not None], others)
+    region = _described([case.region for case in cases if case.reason is not None], others)
     reason = str(stuck.reason)
-    return line("When ", region, f", {reason}.") if others else line(reason[0].upper(), reason[1:], ".")
+    return (
+        line("When ", region, f", {reason}.")
+        if others and region is not None
+        else line(reason[0].upper(), reason[1:], ".")
+    )
 
 
 def merged(cases: Sequence[Case[Any]], part: Callable[[Any], Any] = lambda result: result) -> Any:
@@ -111,8 +124,8 @@ def merged(cases: Sequence[Case[Any]], part: Callable[[Any], Any] = lambda resul
     if not all(isinstance(value, sp.Expr) for value in values):
         return None
     regions = [case.region for case in cases]
-    conditions = (describe_union(groups[v], [region for region in regions if region not in groups[v]]) for v in values)
-    return sp.Piecewise(*zip(values, conditions, strict=True), evaluate=False)
+    conditions = [_described(groups[v], [region for region in regions if region not in groups[v]]) for v in values]
+    return None if None in conditions else sp.Piecewise(*zip(values, conditions, strict=True), evaluate=False)
 
 
 def summarised(cases: Sequence[Case[Any]], names: tuple[sp.Symbol, ...]) -> dict[str, Any]:

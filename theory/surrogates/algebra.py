@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 import sympy as sp
 
@@ -63,9 +64,13 @@ class Generators:
         if node.func in _AS_EXP:
             return self._walk(_AS_EXP[node.func](node.args[0]))
         base, exponent = node.as_base_exp() if not node.is_Pow else node.args
-        if base == sp.E or base.is_Atom or exponent != 1:
-            return sp.Mul(*(self._power(base, term) for term in sp.Add.make_args(sp.expand_mul(exponent))))
-        return self._symbol(node, sp.S.One, sp.S.One)
+        if exponent == 1:
+            return self._symbol(node, sp.S.One, sp.S.One)
+        powers = [(base, exponent)]
+        if base.args and base.is_positive and not exponent.is_Integer:  # (a/(a+1))^p is a^p/(a+1)^p
+            parts = [part.as_base_exp() for part in sp.Mul.make_args(sp.factor(base))]
+            powers = [(b, n * exponent) for b, n in parts] if all(b.is_positive for b, _ in parts) else powers
+        return sp.Mul(*(self._power(b, term) for b, n in powers for term in sp.Add.make_args(sp.expand_mul(n))))
 
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         multiple, unit = exponent.as_coeff_Mul()
@@ -80,11 +85,25 @@ class Generators:
         """Return the irreducible factors of the numerator, in the fresh symbols; [0] if it vanishes."""
         if not self.meaning:
             return [self.rational]
-        field = sp.field(list(self.meaning), sp.QQ)[0]
-        numerator = field.from_expr(self.rational).numer
-        if max(numerator.degrees()) > 2 * MAX_DEGREE:
-            raise Undecided(f"it leads to a polynomial of degree above {2 * MAX_DEGREE}")
+        numerator = self._fraction().numer
         return [factor.as_expr() for factor, _ in numerator.factor_list()[1]] if numerator else [sp.S.Zero]
+
+    def factored(self) -> list[tuple[sp.Expr, int]]:
+        """Return the formula as a product of powers of a rational and of irreducible formulas."""
+        if not self.meaning:
+            return [(self.rational, 1)]
+        fraction, powers = self._fraction(), []
+        for polynomial, side in ((fraction.numer, 1), (fraction.denom, -1)):
+            content, factors = polynomial.factor_list()
+            powers.append((sp.QQ.to_sympy(content), side))
+            powers += [(factor.as_expr().xreplace(self.meaning), side * power) for factor, power in factors]
+        return powers
+
+    def _fraction(self) -> Any:
+        fraction = sp.field(list(self.meaning), sp.QQ)[0].from_expr(self.rational)
+        if max(fraction.numer.degrees()) > 2 * MAX_DEGREE:
+            raise Undecided(f"it leads to a polynomial of degree above {2 * MAX_DEGREE}")
+        return fraction
 
 
 @lru_cache(maxsize=1024)
@@ -141,15 +160,15 @@ def _invert(function: sp.Expr, value: sp.Expr, sign: Sign, depth: int) -> list[s
     """Solve function(x) = value by undoing the outermost operation."""
     if function == X:
         return [value]
-    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(function)]
+    powers = list(function.as_powers_dict().items())
     if not any(base.has(X) for base, _ in powers):
         logarithm = sp.Add(*(exponent * sp.log(base) for base, exponent in powers))
         inner, targets = logarithm, [sp.log(value)] if sign(value) > 0 else []
     elif function.is_Mul or function.is_Pow:
         power = powers[0][1]
-        if power.has(X) or any(exponent / power not in (1, -1) for _, exponent in powers):
+        if power.has(X) or not sign(power) or any(exponent not in (power, -power) for _, exponent in powers):
             return None
-        inner = sp.Mul(*(base ** (exponent / power) for base, exponent in powers))
+        inner = sp.Mul(*(base if exponent == power else 1 / base for base, exponent in powers))
         if abs(power) == 1 and len(powers) > 1:
             return None
         targets = _real_roots(value, power, sign)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 import sympy as sp
 
@@ -80,13 +81,13 @@ def maximiser(path: list[Stage], branches: list[sp.Expr | None]) -> sp.Expr | No
     """Join the stages' maximisers into a formula for 0 < eta < 1. None if one is missing or none is finite."""
     if None in branches or all(branch == sp.oo for branch in branches):
         return None
-    upper = _joined([(branch, stage.end > ETA) for stage, branch in zip(path, branches, strict=True)])
+    upper = _joined([(branch, sp.Lt(ETA, stage.end)) for stage, branch in zip(path, branches, strict=True)])
     if not upper.has(ETA):
         return upper * sp.sign(2 * ETA - 1)
     if len(path) == 1 and path[0].low == 0 and neat(upper.xreplace({ETA: 1 - ETA}) + upper) == 0:
         return upper
-    below = [(neat(-b.xreplace({ETA: 1 - ETA})), 1 - s.start > ETA) for s, b in zip(path, branches, strict=True)]  # type: ignore[union-attr]
-    return _joined([*reversed(below), *((b, s.end > ETA) for s, b in zip(path, branches, strict=True))])
+    below = [(neat(-b.xreplace({ETA: 1 - ETA})), sp.Lt(ETA, 1 - s.start)) for s, b in zip(path, branches, strict=True)]  # type: ignore[union-attr]
+    return _joined([*reversed(below), *((b, sp.Lt(ETA, s.end)) for s, b in zip(path, branches, strict=True))])
 
 
 def psi(path: list[Stage], branches: list[sp.Expr | None], phi: Function) -> sp.Expr | None:
@@ -108,13 +109,13 @@ def psi(path: list[Stage], branches: list[sp.Expr | None], phi: Function) -> sp.
             gain = sp.oo
         else:
             return None
-        cases.append((gain, 2 * stage.end - 1 > THETA))
+        cases.append((gain, sp.Lt(THETA, 2 * stage.end - 1)))
     return None if all(gain == sp.oo for gain, _ in cases) else _joined(cases)
 
 
 def _joined(cases: list[tuple[sp.Expr | None, sp.Basic]]) -> sp.Expr:
     """Make cases of (value, upper bound) into one formula; the last bound is dropped."""
-    kept = [case for case, following in zip(cases, cases[1:], strict=False) if case[0] != following[0]]
+    kept = [case for case, following in pairwise(cases) if case[0] != following[0]]
     return sp.Piecewise(*kept, (cases[-1][0], True), evaluate=False) if kept else cases[-1][0]
 
 
@@ -155,7 +156,7 @@ def _neat(formula: sp.Expr, shares: set[sp.Symbol]) -> sp.Expr:
     grouped = sp.Add(*(factored(plain) * rest for rest, plain in groups.items()))
     for share in shares:
         grouped = grouped.subs(sp.sqrt(names[1 - share] * names[1 + share]), sp.sqrt(1 - share**2))
-    joined = sp.logcombine(grouped) if grouped.has(sp.log) and len(groups) == 2 else grouped
+    joined = sp.logcombine(grouped) if len(groups) == 2 and all(p.is_Rational for p in groups.values()) else grouped
     forms = [form.xreplace(meaning) for form in (grouped, joined, hidden)]
     return min([*forms, sp.expand_mul(forms[0]), formula], key=sp.count_ops)
 

@@ -1,5 +1,7 @@
 """One-sided limits of smooth formulas."""
 
+from contextlib import suppress
+
 import sympy as sp
 
 from rateaudit.core.errors import Undecided
@@ -18,10 +20,10 @@ class _Indeterminate(Exception):
 
 def limit(formula: sp.Expr, point: sp.Expr, side: int, reals: Reals) -> sp.Expr:
     """Return the limit as x tends to `point` from above (side 1) or below (side -1). It may be infinite."""
-    try:
+    with suppress(_Indeterminate):
         return _by_parts(formula, point, reals)
-    except _Indeterminate:
-        pass
+    with suppress(_Indeterminate):  # the derivative of u^p is written p*u^p/u
+        return _by_parts(sp.powsimp(formula, deep=True, combine="exp"), point, reals)
     far = formula.xreplace({X: sp.sign(point) * _T if point in INFINITIES else point + side / _T})
     found = within(ATTEMPT, _by_sympy, far) if _is_safe(far) else None
     if found is not None and found.is_Mul and found.has(*INFINITIES):  # as in oo*sign(a - 1)

@@ -13,6 +13,7 @@ from rateaudit.core.symbols import X
 from rateaudit.theory.surrogates.charts import chart, positive_cell
 from rateaudit.theory.surrogates.decision import HALF
 from rateaudit.theory.surrogates.limits import limit
+from rateaudit.theory.surrogates.pieces import Function
 from rateaudit.theory.surrogates.shape import ZERO, Shape
 from rateaudit.theory.surrogates.summits import supremum
 
@@ -45,22 +46,24 @@ class Stage(NamedTuple):
         return eta * self.right.diff(X) + (1 - eta) * self.left.diff(X)
 
 
+def share_at(phi: Function, point: sp.Expr, side: int) -> sp.Expr:
+    """Return the share above which Q rises on one side of a point, for a concave phi; 1 if it never does."""
+    up = phi.slope(point, side)
+    return ONE if phi.reals.compare(up, ZERO) <= 0 else _share(phi.slope(-point, -side) / up)
+
+
 def concave_path(shape: Shape) -> list[Stage]:
     """Return the stages for a concave phi that rises just above 0."""
     phi, reals = shape.phi, shape.reals
 
-    def share(point: sp.Expr, side: int) -> sp.Expr:
-        up = phi.slope(point, side)
-        return ONE if reals.compare(up, ZERO) <= 0 else _share(phi.slope(-point, -side) / up)
-
     stages, eta = [], HALF
     for low, high, right, left in phi.folded():
         if any(not reals.compare(low, side * kink) for kink in shape.kinks for side in (1, -1)):
-            stages.append(Stage(eta, eta := share(low, 1), low, low))
+            stages.append(Stage(eta, eta := share_at(phi, low, 1), low, low))
         if eta == 1:
             return stages
         straight = right.is_polynomial(X) and left.is_polynomial(X) and not (right + left).diff(X, 2)
-        end = eta if straight else share(high, -1)
+        end = eta if straight else share_at(phi, high, -1)
         stages.append(Stage(eta, eta := end if end == 1 or reals.compare(end, eta) else eta, low, high, right, left))
         if eta == 1:
             return stages

@@ -45,10 +45,9 @@ class Reals:
         """Return -1, 0 or 1, or raise `Undecided`. A question that the region leaves open splits it."""
         if value.has(sp.zoo, sp.nan):
             raise Undecided("a value on the way is undefined")
-        if not value.free_symbols:
-            return _number_sign(value)
-        if factors_of(value) == (0,):
-            return 0
+        return self._sign_with_parameters(value) if value.free_symbols else _number_sign(value)
+
+    def _sign_with_parameters(self, value: sp.Expr) -> int:
         return self.region.sign(value)
 
     def compare(self, left: sp.Expr, right: sp.Expr) -> int:

@@ -44,7 +44,7 @@ def pairwise(two: TwoArms, arms: int) -> Decision:
         gentle, steep = _slopes_of_a_tie(shape)
         return _tie([steep, *[gentle] * (arms - 1)] if steep != 0 else _any_shares(arms), [ZERO] * arms)
     if not shape.kinks:
-        printed = shape.non_decreasing and shape.flat_tail
+        printed = not shape.phi.pieces[-1].formula.has(X)
         theorem = "Theorem 14" if printed else "Theorem 14+, which needs no flat tail"
         return _if_bounded(shape, f"It is concave, differentiable and bounded above, with φ′(0) > 0 ({theorem}).")
     reaches = reals.inside([side * kink for kink in shape.kinks for side in (1, -1)], ZERO, sp.oo)
@@ -117,8 +117,7 @@ def _either_method(two: TwoArms, arms: int, ray: _Ray, spread: sp.Expr) -> Decis
                     return Decision(False, text, Witness(shares, ray[0]))
     if two.concave:
         peaks_early = reals.sign(shape.slopes(ZERO)[0]) < 0
-    else:
-        peaks_early = is_symmetric(phi)
+    elif not (peaks_early := is_symmetric(phi)):
         with suppress(Undecided):
             sides = within(ATTEMPT, lambda: (supremum(phi, -sp.oo, ZERO), supremum(phi, ZERO, sp.oo)))
             peaks_early = reals.compare(*sides) >= 0

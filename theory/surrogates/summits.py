@@ -1,6 +1,7 @@
 """Exact suprema of functions that need not be concave: every point where one can be reached or approached."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import sympy as sp
@@ -40,7 +41,7 @@ def supremum(phi: Function, low: sp.Expr, high: sp.Expr) -> sp.Expr:
     reals = phi.reals
     points = [low, *reals.inside(phi.breaks, low, high), high]
     values = [phi(point) for point in points if point not in INFINITIES]
-    for start, end in zip(points, points[1:], strict=False):
+    for start, end in pairwise(points):
         values += [summit.value for summit in _within(Piece(start, end, phi.beside(start, 1)), reals)]
     return reals.greatest(values)
 

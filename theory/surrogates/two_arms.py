@@ -41,6 +41,8 @@ class TwoArms:
     def path(self) -> list[Stage] | None:
         if self.concave:
             return concave_path(self.shape) if self.reals.sign(self.shape.slopes(ZERO)[1]) > 0 else None
+        if is_symmetric(self.phi):
+            return None
         with suppress(Undecided):
             return within(2 * ATTEMPT, single_crossing_path, self.shape)
         return None
@@ -79,7 +81,7 @@ class TwoArms:
                 return _stuck_at_zero(self.reals.between(HALF, first.end), line("It has a kink at 0."))
             return Decision(True, line("It is not concave, but Q rises from 0 to one peak and is lower for f ≤ 0."))
         with suppress(Undecided):
-            if within(ATTEMPT, self._rewards_only_right_signs):
+            if not is_symmetric(self.phi) and within(ATTEMPT, self._rewards_only_right_signs):
                 reason = (
                     "It is bounded above, at most φ(0) for x < 0, and some positive score beats 0 at every η > 1/2."
                 )
