@@ -12,6 +12,7 @@ from gmpy2 import mpfr
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.evaluate import context, to_mpmath
 from rateaudit.core.symbols import R
+from rateaudit.numerics.kernels.bessel import quick_context, to_mpf, to_mpfr
 from rateaudit.numerics.kernels.quadrature import Quadrature
 
 FLOAT_DIGITS = 14
@@ -49,25 +50,26 @@ class Integral:
         ctx = context(digits + 10 + len(str(k)))
         if self.height is not None and k * float(self.height) > digits / 2 + 20:
             return self._raised(k, digits, ctx)
-        rule = self._rule(digits, fade=int(k > 0))
-        value, error = _to_mpf(rule.integral(k)[0], ctx), _to_mpf(rule.error, ctx)
-        if rule.faded and (not symbolic or self.kernel.has(sp.sin, sp.cos, sp.besselj)):
-            error += 2 * abs(_to_mpf(self._rule(digits, fade=2).integral(k)[0], ctx) - value)  # the tail may resonate
+        wavy = symbolic and self.kernel.has(sp.sin, sp.cos, sp.besselj)
+        rule = self._rule(digits, fade=int(k > 0 or wavy))
+        value, error = to_mpf(rule.integral(k)[0], ctx), to_mpf(rule.error, ctx)
+        if rule.faded and (wavy or not symbolic):
+            error += 8 * abs(to_mpf(self._rule(digits, fade=2).integral(k)[0], ctx) - value)  # the tail may resonate
         return Estimate(2 * value, 2 * error)
 
     def _raised(self, k: int, digits: int, ctx: Any) -> Estimate:
         def along(k: int, lift: sp.Expr) -> Estimate:
             real, imaginary = (self._rule(digits, 1, lift, side) for side in (sp.re, sp.im))
             factor = 2 * ctx.exp(-k * to_mpmath(lift, (), ctx)())
-            value = _to_mpf(real.integral(k)[0], ctx) - _to_mpf(imaginary.integral(k)[1], ctx)
-            return Estimate(factor * value, factor * _to_mpf(real.error + imaginary.error, ctx))
+            value = to_mpf(real.integral(k)[0], ctx) - to_mpf(imaginary.integral(k)[1], ctx)
+            return Estimate(factor * value, factor * to_mpf(real.error + imaginary.error, ctx))
 
         assert self.height is not None
         steps = 10 * max(1, math.ceil(math.log2(k * float(self.height) / 8) / 10))
         lift = self.height * (1 - sp.Rational(1, 2**steps))
         flat = self._rule(digits, 1)  # if the raised path crossed a branch cut, the two would differ at frequency 1
         low = along(1, lift)
-        if abs(low.value - 2 * _to_mpf(flat.integral(1)[0], ctx)) > 100 * (low.error + _to_mpf(flat.error, ctx)):
+        if abs(low.value - 2 * to_mpf(flat.integral(1)[0], ctx)) > 100 * (low.error + to_mpf(flat.error, ctx)):
             raise Undecided("the path of integration cannot be raised")
         return along(k, lift)
 
@@ -82,20 +84,20 @@ class Integral:
         return found
 
     def _build(self, digits: int, fade: int, lift: sp.Expr, side: Any) -> Quadrature | Undecided:
-        ctx = context(2 * digits + 15)  # the spare digits are for formulas that cancel, as 1 − cos r does
+        ctx = quick_context(2 * digits + 15)  # the spare digits are for formulas that cancel, as 1 − cos r does
         if isinstance(self.kernel, sp.Basic):
             formula = to_mpmath(side(self.kernel, evaluate=False) if side else self.kernel, [R], ctx)
             offset = ctx.mpc(0, to_mpmath(lift, (), ctx)()) if side else 0
 
             def function(x: Any) -> Any:
-                return _to_mpfr(formula(_to_mpf(x, ctx) + offset), ctx)
+                return to_mpfr(formula(to_mpf(x, ctx) + offset), ctx)
         else:
 
             def function(x: Any) -> Any:
                 return mpfr(self.kernel(float(x)))
 
         with gmpy2.context(precision=ctx.prec):
-            knots = [_to_mpfr(to_mpmath(knot, (), ctx)(), ctx) for knot in self.knots]
+            knots = [to_mpfr(to_mpmath(knot, (), ctx)(), ctx) for knot in self.knots]
             end = gmpy2.const_pi() if self.periodic else None
         try:
             return Quadrature(function, digits, end, knots, fade)
@@ -107,18 +109,6 @@ def total(integrals: Sequence[Integral], k: int, digits: int) -> Estimate:
     """Add up the parts of a kernel."""
     values, errors = zip(*(integral.at(k, digits) for integral in integrals), strict=True)
     return Estimate(sum(values), sum(errors))
-
-
-def _to_mpf(x: Any, ctx: Any) -> Any:
-    mantissa, exponent = x.as_mantissa_exp()
-    return ctx.mpf((int(mantissa), int(exponent)))
-
-
-def _to_mpfr(x: Any, ctx: Any) -> Any:
-    negative, mantissa, exponent, _ = ctx.convert(x)._mpf_
-    if not mantissa or abs(exponent) > 10**7:
-        return mpfr(0) if x == 0 or (mantissa and exponent < 0) else mpfr("nan")
-    return mpfr(-mantissa if negative else mantissa) * gmpy2.exp2(exponent)
 
 
 def guess_integrals(kernel: Any) -> list[Integral]:

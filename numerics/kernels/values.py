@@ -4,8 +4,9 @@ from typing import Any
 
 import sympy as sp
 
-from rateaudit.core.evaluate import context, to_mpmath, to_numpy
+from rateaudit.core.evaluate import to_mpmath, to_numpy
 from rateaudit.core.symbols import K
+from rateaudit.numerics.kernels.bessel import quick_context
 
 MAX_DIGITS = 1500
 
@@ -21,7 +22,7 @@ class ClosedForm:
         """Return the value to `digits` digits, or None where it is 0 or undefined."""
         working, previous = 10 * (digits // 10 + 2 + len(str(k)) // 4), None
         while working <= MAX_DIGITS:
-            ctx = context(working)
+            ctx = quick_context(working)
             if ctx not in self._compiled:
                 self._compiled[ctx] = [to_mpmath(term, [K], ctx) for term in sp.Add.make_args(self.formula)]
             terms = [term(ctx.mpf(k)) for term in self._compiled[ctx]]

@@ -1,8 +1,10 @@
 """Exact signs and small rewritings, in place of SymPy's slow general simplifiers."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import product
 from math import prod
+from typing import Any
 
 import sympy as sp
 from sympy.core.evalf import PrecisionExhausted
@@ -19,7 +21,7 @@ def sign(value: sp.Expr) -> int | None:
     if value.is_Number:
         return None if value is sp.nan else int(sp.sign(value))
     if value.is_Mul:
-        signs = [sign(factor) for factor in value.args]
+        signs = [sign(part) for part in value.args]
         return 0 if 0 in signs else None if None in signs else prod(s for s in signs if s)
     if value.is_Pow and (base := sign(value.base)) and (base > 0 or value.exp.is_Integer):
         return 1 if base > 0 or value.exp.is_even else -1
@@ -31,9 +33,48 @@ def sign(value: sp.Expr) -> int | None:
         signs = [sign(term) for term in value.args]
         if len(set(signs)) == 1 and signs[0] is not None:
             return signs[0]
-        if sp.count_ops(value) < 200 and not (factored := sp.factor(value)).is_Add:
+        if len(value.free_symbols) == 1 and (side := _sign_of_polynomial(value)):
+            return side
+        if not (factored := factor(value)).is_Add:
             return sign(factored) if not any(f == value or f == -value for f in factored.args) else None
     return 1 if value.is_positive else -1 if value.is_negative else None
+
+
+def _sign_of_polynomial(value: sp.Expr) -> int | None:
+    """Count the positive roots of a polynomial with rational coefficients."""
+    (x,) = value.free_symbols
+    if not (x.is_positive and is_polynomial(value, x) and all(n.is_Rational or n == x for n in value.atoms())):
+        return None
+    if value.atoms(sp.Function) or any(not power.exp.is_Integer or power.exp > 24 for power in value.atoms(sp.Pow)):
+        return None
+    polynomial = sp.Poly(value, x)
+    return None if polynomial.count_roots(0) > int(polynomial.eval(0) == 0) else int(sp.sign(polynomial.LC()))
+
+
+def factor(formula: sp.Expr, limit: int = 150) -> sp.Expr:
+    """Factor a formula of at most `limit` operations. Functions stay whole: SymPy reads exp(10^8·x) as a power."""
+    if sp.count_ops(formula) > limit:
+        return formula
+    masks: dict[sp.Expr, sp.Expr] = {}
+    for node in sp.preorder_traversal(formula):
+        if node.is_Function or (node.is_Pow and not (node.exp.is_Rational and max(abs(node.exp.p), node.exp.q) < 25)):
+            masks.setdefault(node, sp.Dummy(positive=node.is_positive or None))
+    return sp.factor(formula.xreplace(masks)).xreplace({mask: node for node, mask in masks.items()})
+
+
+def split(term: sp.Expr, chosen: Callable[[sp.Expr], Any]) -> tuple[sp.Expr, sp.Expr]:
+    """Return the product of the chosen factors, and that of the others."""
+    first, second = sp.sift(sp.Mul.make_args(term), lambda part: bool(chosen(part)), binary=True)
+    return sp.Mul(*first), sp.Mul(*second)
+
+
+def is_polynomial(formula: sp.Expr, x: sp.Symbol) -> bool:
+    """True for a polynomial in x whose exponents are numbers."""
+    if formula.is_Pow and formula.has(x):
+        return bool(formula.exp.is_Integer and formula.exp > 0) and is_polynomial(formula.base, x)
+    if formula.is_Add or formula.is_Mul:
+        return all(is_polynomial(part, x) for part in formula.args)
+    return formula == x or not formula.has(x)
 
 
 def _sign_of_number(value: sp.Expr) -> int | None:
@@ -43,7 +84,10 @@ def _sign_of_number(value: sp.Expr) -> int | None:
         approximation = sp.S.Zero
     if approximation != 0:
         return int(sp.sign(approximation)) if approximation.is_Float else None
-    vanishes = sp.expand(value) == 0 or (sp.count_ops(value) < 80 and sp.simplify(value) == 0)
+    small = sp.count_ops(value) < 80 and all(
+        abs(n.p) < 10**4 for f in value.atoms(sp.Function) for n in f.atoms(sp.Rational)
+    )
+    vanishes = sp.expand(value) == 0 or (small and sp.simplify(value.rewrite(sp.cosh, sp.sinh, sp.exp)) == 0)
     return 0 if vanishes else None
 
 
@@ -70,8 +114,8 @@ def summands(formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     else:
         return [formula]
     terms = [sp.S.One]
-    for factor in factors:
-        terms = list(sp.Add.make_args(sp.Add(*(a * b for a, b in product(terms, summands(factor, x))))))
+    for part in factors:
+        terms = list(sp.Add.make_args(sp.Add(*(a * b for a, b in product(terms, summands(part, x))))))
         if len(terms) > MAX_TERMS:
             raise Undecided(f"the formula has more than {MAX_TERMS} terms when multiplied out")
     return terms
@@ -79,12 +123,13 @@ def summands(formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
 
 def coefficients(formula: sp.Expr, x: sp.Symbol, degree: int = MAX_DEGREE) -> list[sp.Expr] | None:
     """Return the coefficients of 1, x, x², … up to the last that is not zero, or None for no such polynomial."""
-    if not formula.is_polynomial(x):
+    if not is_polynomial(formula, x):
         return None
     found: dict[int, sp.Expr] = {}
     for term in summands(formula, x):
-        constant, power = term.as_coeff_exponent(x)
-        found[int(power)] = found.get(int(power), 0) + constant
+        monomial, constant = split(term, lambda part: part.has(x))
+        power = int(monomial.as_base_exp()[1]) if monomial != 1 else 0
+        found[power] = found.get(power, 0) + constant
     top = max((power for power, constant in found.items() if sign(constant) != 0), default=0)
     return None if top > degree else [found.get(power, sp.S.Zero) for power in range(top + 1)]
 

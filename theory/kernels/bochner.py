@@ -11,12 +11,13 @@ import sympy as sp
 
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.symbols import K, R
-from rateaudit.theory.kernels.algebra import harmonics, is_wave, sign, summands
+from rateaudit.theory.kernels.algebra import factor, harmonics, is_wave, sign, summands
 from rateaudit.theory.kernels.closed_forms import on_line
 from rateaudit.theory.kernels.pieces import Piece, inside, pieces_of
 from rateaudit.theory.kernels.series import T, expand
-from rateaudit.theory.kernels.sizes import tidy
+from rateaudit.theory.kernels.sizes import separated, tidy
 from rateaudit.theory.kernels.tails import tail_of
+from rateaudit.theory.kernels.waves import Swing, swing_of
 from rateaudit.theory.kernels.zeros import POSITIVE, real_zeros
 
 MAX_FACTORS = 7
@@ -43,7 +44,16 @@ _MIXTURE = "it is a mixture of Gaussians (Schoenberg)"
 @lru_cache(maxsize=1024)
 def definite_on_line(kernel: sp.Expr) -> Proof | None:
     """Prove that the kernel is the cosine transform of a non-negative measure. Wrapping samples its density."""
-    rules: list[Callable[[sp.Expr], Proof | None]] = [_wave, _mixture, _sum, _product, _wendland, _polya, _transformed]
+    rules: list[Callable[[sp.Expr], Proof | None]] = [
+        _wave,
+        _band,
+        _mixture,
+        _sum,
+        _product,
+        _wendland,
+        _polya,
+        _transformed,
+    ]
     found = None
     for rule in rules:
         with suppress(Undecided, InputError):
@@ -59,14 +69,17 @@ def definite_on_circle(kernel: sp.Expr) -> Proof | None:
     chord = {sp.cos(R): 1 - 2 * _S, abs(sp.sin(R / 2)): sp.sqrt(_S), sp.sin(R / 2) ** 2: _S}
     in_chord = kernel.xreplace(chord).xreplace({sp.sin(R / 2): sp.sqrt(_S), sp.cos(R / 2): sp.sqrt(1 - _S)})
     if not in_chord.has(R) and in_chord.has(_S):
-        slope = sp.factor(-in_chord.diff(_S))
+        slope = factor(-in_chord.diff(_S))
         if _monotone(in_chord) or (slope.has(_S) and _monotone(slope) and sign(in_chord) == 1):
             return Proof(Level.POSITIVE, ("it is a mixture of Gaussians of the chord (Schoenberg)",))
     if kernel.is_Add or kernel.is_Mul:
         proofs = [definite_on_circle(part) for part in kernel.args]
         if all(proofs):
             return combined(proofs)
-    return _wave(kernel)
+    proof = _wave(kernel)
+    if proof and isinstance(kernel, sp.exp) and sp.S.One in (harmonics(kernel.exp, R) or {}):
+        return Proof(Level.POSITIVE, ("it is the exponential of a sum of cosines with positive weights",))
+    return proof
 
 
 def conditionally_definite(kernel: sp.Expr) -> Proof | None:
@@ -74,7 +87,7 @@ def conditionally_definite(kernel: sp.Expr) -> Proof | None:
     derivative = kernel.xreplace({R: sp.sqrt(_S)})
     for _ in range(0 if kernel.has(sp.Max, sp.Min, sp.Abs, sp.sign, sp.Piecewise) or sp.count_ops(kernel) > 40 else 3):
         derivative = -derivative.diff(_S)
-        if any(form.has(_S) and _monotone(form) for form in (derivative, sp.factor(derivative))):
+        if any(form.has(_S) and _monotone(form) for form in (derivative, factor(derivative))):
             return Proof(Level.POSITIVE, ("a derivative in r² is completely monotone (Micchelli)",))
     return None
 
@@ -99,6 +112,19 @@ def _wave(kernel: sp.Expr) -> Proof | None:
         weights.pop(sp.S.Zero, None)
     if weights and all(not weight.has(sp.I) and sign(weight) == 1 for weight in weights.values()):
         return Proof(Level.NON_NEGATIVE, ("it is a sum of cosines with positive weights",))
+    return None
+
+
+def _band(kernel: sp.Expr) -> Proof | None:
+    """sin(ar)/r and J₀(ar) are averages of cosines."""
+    for function in kernel.atoms(sp.sin, sp.besselj):
+        a = function.args[-1] / R
+        if (
+            not a.has(R)
+            and sign(a) == 1
+            and kernel in (sp.sin(a * R) / R, sp.sin(a * R) ** 2 / R**2, sp.besselj(0, a * R))
+        ):
+            return Proof(Level.NON_NEGATIVE, ("it is an average of cosines",))
     return None
 
 
@@ -145,12 +171,12 @@ def _product(kernel: sp.Expr) -> Proof | None:
     if kernel.is_Pow and kernel.exp.is_Integer and kernel.exp > 0:
         return definite_on_line(kernel.base)
     factors = []
-    for factor in sp.Mul.make_args(kernel):
-        exponents = summands(factor.exp, R) if isinstance(factor, sp.exp) else []
-        factors += [sp.exp(exponent) for exponent in exponents] or [factor]
+    for part in sp.Mul.make_args(kernel):
+        exponents = summands(part.exp, R) if isinstance(part, sp.exp) else []
+        factors += [sp.exp(exponent) for exponent in exponents] or [part]
     if not 1 < len(factors) <= MAX_FACTORS:
         return None
-    first, *others = sorted(factors, key=lambda factor: definite_on_line(factor) is not None)
+    first, *others = sorted(factors, key=lambda part: definite_on_line(part) is not None)
     for count in range(min(len(others), 4)):
         for chosen in combinations(others, count):
             group = first * sp.Mul(*chosen)
@@ -202,7 +228,7 @@ def _bend(piece: Piece) -> int | None:
     second = piece.formula.diff(R, 2)
     if (sample := sign(second.xreplace({R: inside(piece)}))) == -1 or second == 0:
         return sample
-    second = sp.factor(second)
+    second = factor(second)
     if second == 0 or (side := sign(second.xreplace({R: piece.start + POSITIVE}))):
         return 0 if second == 0 else side
     return None if real_zeros(second, piece.start, piece.end) else sample or None
@@ -214,7 +240,13 @@ def _transformed(kernel: sp.Expr) -> Proof | None:
     tail = tail_of(pieces[-1].formula)
     if not (tail.trend < 0 or (tail.trend == 0 and sign(tail.power + 1) == -1)):
         return None
-    if (transform := on_line(pieces, K)) is None or sign(tidy(transform)) != 1:
+    if (transform := on_line(pieces, K)) is None:
+        return None
+    if sign(transform := tidy(transform)) != 1:
+        wave, rest = separated(transform)
+        squares = all(sign(part) == 1 or part.as_base_exp()[1].is_even for part in sp.Mul.make_args(rest))
+        if squares and swing_of(wave) in (Swing.POSITIVE, Swing.GRAZES, Swing.NON_NEGATIVE):
+            return Proof(Level.NON_NEGATIVE, ("it has a transform in closed form that is never negative",))
         return None
     at_zero = on_line(pieces, sp.S.Zero)
     level = Level.POSITIVE if at_zero is not None and sign(at_zero) == 1 else Level.NON_NEGATIVE

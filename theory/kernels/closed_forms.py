@@ -11,7 +11,7 @@ import sympy as sp
 
 from rateaudit.core.errors import Undecided
 from rateaudit.core.symbols import R
-from rateaudit.theory.kernels.algebra import coefficients, harmonics, line_of, real_and_imaginary, sign, summands
+from rateaudit.theory.kernels.algebra import coefficients, harmonics, line_of, real_and_imaginary, sign, split, summands
 from rateaudit.theory.kernels.pieces import Piece
 from rateaudit.theory.kernels.zeros import POSITIVE
 
@@ -93,10 +93,10 @@ def _periodic_base(base: sp.Expr) -> Callable[[sp.Expr], sp.Expr]:
 
 
 def _split_waves(term: sp.Expr) -> tuple[dict[sp.Expr, sp.Expr], sp.Expr]:
-    waves = [factor for factor in sp.Mul.make_args(term) if factor.has(R) and harmonics(factor, R) is not None]
-    if (found := harmonics(sp.Mul(*waves), R)) is None:
+    waves, rest = split(term, lambda part: part.has(R) and harmonics(part, R) is not None)
+    if (found := harmonics(waves, R)) is None:
         raise NoRule
-    return found, term / sp.Mul(*waves)
+    return found, rest
 
 
 def _terms(piece: Piece) -> Iterator[_Term]:

@@ -37,16 +37,16 @@ class Decay:
 
 def decay_of(parts: Sequence[Part]) -> Decay:
     """Try the closed form, then singularities to greater and greater depth, then the same for each summand."""
-    obstacle = None
+    obstacles, reasons = [], []
     for group, depth, closed in _attempts(parts):
         expansions: list[Expansion] = []
         try:
             expansions = [part.expansion(depth, closed) for part in group]
             return _from_expansions(expansions)
         except Undecided as reason:
-            found = next((e.obstacle for e in expansions if e.obstacle), str(reason))
-            obstacle = found if obstacle is None or group is parts else obstacle
-    return Decay(obstacle=obstacle)
+            obstacles += [expansion.obstacle for expansion in expansions if expansion.obstacle and group is parts]
+            reasons.append(str(reason))
+    return Decay(obstacle=(obstacles or reasons)[-1 if obstacles else 0])
 
 
 def _attempts(parts: Sequence[Part]) -> Iterator[tuple[Sequence[Part], int, bool]]:

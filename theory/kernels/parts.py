@@ -9,9 +9,9 @@ import sympy as sp
 from rateaudit.core.display import line
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.symbols import K, R
-from rateaudit.theory.kernels.algebra import line_of, sign
+from rateaudit.theory.kernels.algebra import line_of, sign, summands
 from rateaudit.theory.kernels.closed_forms import on_circle, on_line
-from rateaudit.theory.kernels.pieces import Piece, moved, pieces_of, separate
+from rateaudit.theory.kernels.pieces import SWITCHES, Piece, moved, pieces_of, separate
 from rateaudit.theory.kernels.series import LOG, T, expand
 from rateaudit.theory.kernels.singularities import Expansion, from_corners, from_poles, singular_points
 from rateaudit.theory.kernels.tails import Tail, at_infinity, tail_of
@@ -51,6 +51,11 @@ class Part:
         """Return its coefficient in closed form, for the symbol k ≥ 1 or a whole number."""
         found = on_circle(self.formula, k) if self.periodic else None
         found = on_line(self.pieces, k) if found is None else found
+        if found is None and len(self.pieces) > 1 and not self.periodic:
+            with suppress(Undecided, InputError):  # a smooth summand need not be cut where the others are
+                groups = sp.sift(summands(self.formula, R), lambda term: term.has(*SWITCHES), binary=True)
+                shares = [on_line(pieces_of(sp.Add(*group), sp.oo), k) for group in groups]
+                found = None if None in shares else sp.Add(*shares)
         return None if found is None or found.has(sp.zoo, sp.nan, sp.oo, -sp.oo) else found
 
     @cached_property

@@ -11,7 +11,7 @@ from rateaudit.core.symbols import R, parameters_of
 from rateaudit.theory.kernels.algebra import is_wave, known_sign, sign, summands
 from rateaudit.theory.kernels.zeros import MAX_ZEROS, critical, real_zeros
 
-_SWITCHES = (sp.Abs, sp.sign, sp.Max, sp.Min, sp.Piecewise)
+SWITCHES = (sp.Abs, sp.sign, sp.Max, sp.Min, sp.Piecewise)
 
 
 class Piece(NamedTuple):
@@ -68,10 +68,10 @@ def inside(piece: Piece) -> sp.Expr:
 
 
 def _cut(piece: Piece) -> list[Piece]:
-    switches = (e for e in sp.postorder_traversal(piece.formula) if isinstance(e, _SWITCHES) and e.has(R))
+    switches = (e for e in sp.postorder_traversal(piece.formula) if isinstance(e, SWITCHES) and e.has(R))
     conditions = [e for e in sp.preorder_traversal(piece.formula) if isinstance(e, sp.Piecewise) and e.has(R)]
     # A Piecewise goes first, from the outside, because its branches need be defined only where they apply.
-    outer = [e for e in conditions if not any(branch.cond.has(*_SWITCHES) for branch in e.args)]
+    outer = [e for e in conditions if not any(branch.cond.has(*SWITCHES) for branch in e.args)]
     if (switch := outer[0] if outer else next(switches, None)) is None:
         return _cut_at_singularities(piece)
     cut = []

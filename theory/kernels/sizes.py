@@ -10,11 +10,15 @@ from rateaudit.core.errors import Undecided
 from rateaudit.core.symbols import K
 from rateaudit.theory.kernels.algebra import (
     coefficients,
+    factor,
     harmonics,
+    is_polynomial,
     is_wave,
+    known_sign,
     line_of,
     real_and_imaginary,
     sign,
+    split,
     summands,
 )
 from rateaudit.theory.kernels.waves import margin_of
@@ -43,7 +47,7 @@ class Term:
 def size_of(shape: sp.Expr) -> Size:
     """Read a product of powers, logs, exponentials and reciprocal factorials."""
     gauss = factorial = linear = power = logs = sp.S.Zero
-    for base, exponent in (factor.as_base_exp() for factor in sp.Mul.make_args(shape) if factor.has(K)):
+    for base, exponent in (part.as_base_exp() for part in sp.Mul.make_args(shape) if part.has(K)):
         if base == K:
             power += exponent
         elif base == sp.log(K):
@@ -71,9 +75,14 @@ def tidy(formula: sp.Expr) -> sp.Expr:
     """Gather the rational function that multiplies each wave or other function of k, and factor it."""
     groups: dict[sp.Expr, list[sp.Expr]] = {}
     for term in summands(formula.replace(lambda e: isinstance(e, sp.sin | sp.cos), _without_phase), K):
-        other = sp.Mul(*(factor for factor in sp.Mul.make_args(term) if not factor.is_rational_function(K)))
-        groups.setdefault(other, []).append(term / other)
+        rational, other = split(term, _is_rational)
+        groups.setdefault(other, []).append(rational)
     return sp.Add(*(_factored(terms) * other for other, terms in groups.items()))
+
+
+def _is_rational(part: sp.Expr) -> bool:
+    base, exponent = part.as_base_exp()
+    return not part.has(K) or bool(exponent.is_Integer and is_polynomial(base, K))
 
 
 def _without_phase(wave: sp.Expr) -> sp.Expr:
@@ -93,38 +102,39 @@ def _factored(terms: list[sp.Expr]) -> sp.Expr:
     if (found := coefficients(sp.Add(*(term * bottom for term in terms)), K)) is None:
         raise Undecided("the spectrum is a rational function of too high a degree")
     top = sp.Add(*(c * K**j for j, c in enumerate(found) if sign(c) != 0))
-    return sp.factor_terms(top) / bottom
+    if not top.is_Add and not bottom.has(sp.Add):
+        return top / bottom
+    return factor(sp.factor_terms(top) / bottom, limit=50)
 
 
 def terms_of(formula: sp.Expr) -> list[Term]:
     """Replace each term of a tidy formula by its leading behaviour."""
     terms = []
     for term in sp.Add.make_args(formula) if formula != 0 else ():
-        factors = [_leading(factor) for factor in sp.Mul.make_args(term)]
-        product = sp.Mul(*(leading for leading, _ in factors))
-        amplitude = sp.Mul(*(factor for factor in sp.Mul.make_args(product) if is_wave(factor, K)))
-        terms.append(Term(amplitude, product / amplitude, tuple(slack for _, slack in factors if slack)))
+        factors = [_leading(part) for part in sp.Mul.make_args(term)]
+        amplitude, shape = split(sp.Mul(*(leading for leading, _ in factors)), lambda part: is_wave(part, K))
+        terms.append(Term(amplitude, shape, tuple(slack for _, slack in factors if slack)))
     return terms
 
 
-def _leading(factor: sp.Expr) -> tuple[sp.Expr, tuple[sp.Expr | None, sp.Expr] | None]:
+def _leading(part: sp.Expr) -> tuple[sp.Expr, tuple[sp.Expr | None, sp.Expr] | None]:
     """Return the leading behaviour of a factor, and its slack unless it is exact."""
-    base, exponent = factor.as_base_exp()
-    if is_wave(factor, K) or (base in (K, sp.log(K)) and not exponent.has(K)):
-        return factor, None
+    base, exponent = part.as_base_exp()
+    if is_wave(part, K) or (base in (K, sp.log(K)) and not exponent.has(K)):
+        return part, None
     if not base.has(K) and (found := coefficients(exponent, K, 2)):
         return base ** found[0] * base ** sp.Add(*(c * K**j for j, c in enumerate(found) if j)), None
     if not exponent.has(K):
         leading, slack = _leading_base(base)
-        return sp.Mul(*(part**exponent for part in sp.Mul.make_args(leading))), (slack, exponent)
-    raise Undecided(f"the size of {factor} for large k could not be found")
+        return sp.Mul(*(f**exponent for f in sp.Mul.make_args(leading))), (slack, exponent)
+    raise Undecided(f"the size of {part} for large k could not be found")
 
 
 def _leading_base(base: sp.Expr) -> tuple[sp.Expr, sp.Expr | None]:
     if found := coefficients(base, K):
         *lower, top = found
         slack = sp.Add(*(abs(c / top) * K ** (j - len(lower)) for j, c in enumerate(lower)))
-        if sign(top):
+        if known_sign(top):
             return top * K ** len(lower), slack
     elif isinstance(base, sp.besseli) and not base.args[1].has(K):
         j, x = base.args
@@ -196,3 +206,9 @@ def _doubt(term: Term, ratio: sp.Expr, n: sp.Integer) -> sp.Expr | None:
     if ratio.has(sp.gamma, sp.log(K)) or sign(slope) not in (-1, 0):
         return None
     return bound * spread * ratio.xreplace({K: n})
+
+
+def separated(formula: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """Write a tidy formula as a wave times a function without waves, or else as 1 times itself."""
+    waves, rests = zip(*(split(term, lambda part: is_wave(part, K)) for term in sp.Add.make_args(formula)), strict=True)
+    return (sp.Add(*waves), rests[0]) if len(set(rests)) == 1 else (sp.S.One, formula)

@@ -50,7 +50,11 @@ def tail_of(formula: sp.Expr) -> Tail:
             top = sp.LC(series.terms[0][1].xreplace({LOG: -LOG}), LOG)
             return Tail(power=-series.lowest, side=sign(top) or 0, oscillates=formula.has(sp.sin, sp.cos, sp.besselj))
     if formula.is_Add:
-        return _largest([tail_of(term) for term in formula.args])
+        tail = _largest([tail_of(term) for term in formula.args])
+        with suppress(Undecided):
+            if not tail.side and not tail.trend and not tail.oscillates:  # its terms cancel, as in 1 − tanh r
+                return Tail(power=-min(at_infinity(formula).lowest, sp.Integer(99)))
+        return tail
     if formula.is_Mul:
         parts = [tail_of(factor) for factor in formula.args]
         growth, power = sp.Add(*(p.growth for p in parts)), sp.Add(*(p.power for p in parts))

@@ -8,7 +8,7 @@ import sympy as sp
 
 from rateaudit.core.errors import Undecided
 from rateaudit.core.symbols import K, R
-from rateaudit.theory.kernels.algebra import is_wave, sign
+from rateaudit.theory.kernels.algebra import sign
 from rateaudit.theory.kernels.bochner import (
     Level,
     combined,
@@ -18,7 +18,7 @@ from rateaudit.theory.kernels.bochner import (
 )
 from rateaudit.theory.kernels.decay import Decay, decay_of
 from rateaudit.theory.kernels.parts import eventually, parts_of
-from rateaudit.theory.kernels.sizes import positive_from, tidy
+from rateaudit.theory.kernels.sizes import positive_from, separated, tidy
 from rateaudit.theory.kernels.waves import Swing, on_residue, period_of, swing_of
 
 MAX_HEAD = 4096  # frequencies that a proof may leave to be checked one by one
@@ -128,12 +128,14 @@ class Transform:
             return None
         strict, argument = True, "the leading term of its closed form outweighs the others"
         for form in forms:
-            wave, rest = _separated(form)
+            wave, rest = separated(form)
             swing = swing_of(wave)
             if form == 0 or swing in (Swing.GRAZES, Swing.NON_NEGATIVE):
                 strict, form = strict and swing == Swing.GRAZES, rest
-                argument = "its closed form is a positive function times a wave that is never negative"
-                argument += ", and by Lindemann's theorem that wave is not 0 at a whole number" if strict else ""
+                argument = "its closed form is " + (
+                    "0" if wave == 0 else "a positive function times a wave that is never negative"
+                )
+                argument += ", nor 0 at a whole number (Lindemann)" if strict else ""
             if (threshold := start if sign(form) == 1 else positive_from(form, start, MAX_HEAD)) is None:
                 return None
             start = threshold
@@ -142,12 +144,3 @@ class Transform:
 
 def _powers(formula: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
     return [power.as_base_exp() for power in formula.atoms(sp.Pow) if power.base.has(K)]
-
-
-def _separated(formula: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    """Write a tidy formula as a wave times a function without waves, or else as 1 times itself."""
-    waves, rests = [], set()
-    for term in sp.Add.make_args(formula):
-        waves.append(sp.Mul(*(factor for factor in sp.Mul.make_args(term) if is_wave(factor, K))))
-        rests.add(term / waves[-1] if term != 0 else sp.S.One)
-    return (sp.Add(*waves), rests.pop()) if len(rests) == 1 else (sp.S.One, formula)

@@ -6,7 +6,7 @@ from math import lcm
 import sympy as sp
 
 from rateaudit.core.symbols import K
-from rateaudit.theory.kernels.algebra import harmonics, line_of, real_and_imaginary, sign
+from rateaudit.theory.kernels.algebra import factor, harmonics, line_of, real_and_imaginary, sign
 
 MAX_PERIOD = 48
 MAX_HARMONICS = 24
@@ -104,12 +104,12 @@ def _level(mean: sp.Expr, weights: dict[sp.Expr, tuple[sp.Expr, sp.Expr]]) -> tu
     """Return the sign of the minimum of a cosine polynomial whose weights are rational multiples of its mean."""
     if sign(mean) != 1 or max(weights) > MAX_HARMONICS or any(s != 0 for _, s in weights.values()):
         return None
-    ratios = {n: sp.cancel(c / mean) for n, (c, _) in weights.items()}
+    ratios = {n: factor(c / mean) for n, (c, _) in weights.items()}
     if not all(ratio.is_Rational for ratio in ratios.values()):
         return None
     x = sp.Dummy()
     polynomial = sp.Poly(1 + sum(ratio * sp.chebyshevt_poly(n, x) for n, ratio in ratios.items()), x)
-    for factor, multiplicity in polynomial.sqf_list()[1]:
-        if multiplicity % 2 and factor.count_roots(-1, 1) > [factor.eval(-1), factor.eval(1)].count(0):
+    for part, multiplicity in polynomial.sqf_list()[1]:
+        if multiplicity % 2 and part.count_roots(-1, 1) > [part.eval(-1), part.eval(1)].count(0):
             return -1, True
     return (0 if polynomial.count_roots(-1, 1) else 1), True
