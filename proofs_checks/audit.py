@@ -89,17 +89,15 @@ class Audit(Result):
 
 def check_claim(claim: Claim, file: ClaimsFile, settings: Settings) -> ClaimResult:
     """Compute a claim's verdict, and only then compare it with what was expected."""
-    try:
-        verdict = claim.check(settings)
-    except Undecided as reason:
-        verdict = Verdict(Status.UNDECIDED, line(claim.title or claim.id), line(f"Cannot tell: {reason}."))
+    verdict = claim.verdict(settings)
     files = [] if file.path.parent == BUNDLED else [str(file.path)]
     rerun = verdict.rerun or shlex.join(
         ["rateaudit", "audit", *files, "--only", claim.id, *["--thorough"] * settings.thorough]
     )
     allowed = [claim.expect] if claim.expect else [Status.PROVED, Status.SUPPORTED]
     return ClaimResult(
-        **{name: getattr(verdict, name) for name in Verdict.__dataclass_fields__} | {"rerun": rerun},
+        **{name: getattr(verdict, name) for name in Verdict.__dataclass_fields__ if name != "rerun"},
+        rerun=rerun,
         id=claim.id,
         title=claim.title,
         source=file.title,
@@ -148,7 +146,7 @@ def audit(
     `only` keeps the ids with one of these prefixes. `jobs` is the number of local cores, by default up to 4.
     """
     listed = [path for group in paths for path in ([group] if isinstance(group, str | Path) else group)]
-    files = _load(listed or list(bundled_paths()))
+    files = load_files(listed or list(bundled_paths()))
     prefixes = ((only,) if isinstance(only, str) else tuple(only)) or ("",)
     work: list[tuple[Entry, ClaimsFile]] = []
     for file in files:
@@ -172,7 +170,8 @@ def audit(
     return assemble([results[position] for position in range(len(work))], files, settings)
 
 
-def _load(paths: list[str | Path]) -> list[ClaimsFile]:
+def load_files(paths: Sequence[str | Path]) -> list[ClaimsFile]:
+    """Read claims files, reporting the faults of all of them at once and giving each a title of its own."""
     files, faults = [], []
     for path in dict.fromkeys(map(Path, paths)):
         try:

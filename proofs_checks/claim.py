@@ -7,9 +7,9 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from rateaudit.core.display import Block
+from rateaudit.core.display import Block, line
 from rateaudit.core.formula import CONSTANT, Names, parse, parse_condition
-from rateaudit.proofs_checks.verdict import Verdict
+from rateaudit.proofs_checks.verdict import Verdict, undecided_instead
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,10 @@ class Claim(Entry):
     @abstractmethod
     def check(self, settings: Settings) -> Verdict:
         """Compute the verdict, without looking at `expect`. May raise `Undecided` or `InputError`."""
+
+    def verdict(self, settings: Settings) -> Verdict:
+        """Check the claim, with `Undecided` as a verdict like any other."""
+        return undecided_instead(lambda: self.check(settings), line(self.title or self.id))
 
 
 class Exhibit(Entry):

@@ -46,8 +46,8 @@ class ClaimsFile:
 
 
 def bundled_paths() -> list[Path]:
-    """Return the claims files of the two papers, in reading order."""
-    return sorted(BUNDLED.glob("*.toml"))
+    """Return the claims files of the two papers, with the chapter on inverse problems first."""
+    return sorted(BUNDLED.glob("*.toml"), key=lambda path: (not path.stem.startswith("valencia-2"), path.stem))
 
 
 def load_claims(path: str | Path) -> ClaimsFile:
@@ -99,20 +99,34 @@ def _entries(document: dict[str, Any], section: Section, path: Path, faults: lis
     entries = []
     for number, table in enumerate(tables, start=1):
         place = f'{path}, {section} "{table["id"]}"' if "id" in table else f"{path}, {section} number {number}"
-        kind = str(table.get("kind", "rate"))
-        if kind not in kinds(section):
-            faults.append(f'{place}, kind: unknown kind "{kind}". {_suggest(kind, kinds(section))}')
-            continue
-        model = entry_class(section, kind)
-        try:
-            entries.append(model.model_validate({key: value for key, value in table.items() if key != "kind"}))
-        except ValidationError as error:
-            faults += _describe(error, place, model.model_fields)
+        entries += _entry(table, section, place, faults)
     uses = Counter(str(table["id"]) for table in tables if "id" in table)
     faults += [
         f'{path}, {section} "{name}", id: used {n} times. Make each unique.' for name, n in uses.items() if n > 1
     ]
     return tuple(entries)
+
+
+def _entry(table: dict[str, Any], section: Section, place: str, faults: list[str]) -> list[Entry]:
+    kind = str(table.get("kind", "rate"))
+    if kind not in kinds(section):
+        faults.append(f'{place}, kind: unknown kind "{kind}". {_suggest(kind, kinds(section))}')
+        return []
+    model = entry_class(section, kind)
+    try:
+        return [model.model_validate({key: value for key, value in table.items() if key != "kind"})]
+    except ValidationError as error:
+        faults += _describe(error, place, model.model_fields)
+        return []
+
+
+def read_claim(table: dict[str, Any]) -> Claim:
+    """Validate one claim, given as the fields that a claims file would hold."""
+    faults: list[str] = []
+    entries = _entry(table, "claim", "claim", faults)
+    if faults:
+        raise InputError("\n".join(faults))
+    return cast(Claim, entries[0])
 
 
 def _describe(error: ValidationError, place: str, known: Iterable[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """What a checker returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, NoReturn
@@ -8,6 +8,7 @@ from typing import Any, Literal, NoReturn
 import sympy as sp
 
 from rateaudit.core.display import Block, Heading, Line, Result, as_json, line
+from rateaudit.core.errors import Undecided
 
 
 class Status(StrEnum):
@@ -90,3 +91,11 @@ class Verdict(Result):
         for evidence in self.evidence:
             blocks += [Heading(line(evidence.route.capitalize(), " route: ", evidence.summary)), *evidence.details]
         return blocks
+
+
+def undecided_instead(judge: Callable[[], Verdict], statement: Line) -> Verdict:
+    """Run a checker, turning `Undecided` into a verdict."""
+    try:
+        return judge()
+    except Undecided as reason:
+        return Verdict(Status.UNDECIDED, statement, line(f"Cannot tell: {reason}."))

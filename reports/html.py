@@ -13,6 +13,14 @@ from rateaudit.core.display import Heading, Line, Plot, Table, latex_of, line
 from rateaudit.proofs_checks.audit import Audit
 from rateaudit.reports.templating import Raw, fill
 
+# Browsers space MathML otherwise than TeX does.
+_SPACING = (
+    (r"(<mi>(?:log|exp|sin|cos)</mi>)(?=<m[if])", r'\1<mspace width="0.17em"></mspace>'),
+    (r"(</m(?:i|n|frac|sup)>)(<mi>(?:log|exp|sin|cos)</mi>)", r'\1<mspace width="0.17em"></mspace>\2'),
+    (r"(&#x00028;</mo>)<mo>(&#x02212;)", r'\1<mo lspace="0" rspace="0">\2'),
+    (r"<mo([^>]*>&#x0002[89F];)", r'<mo lspace="0" rspace="0"\1'),
+)
+
 
 def render_html(audit: Audit) -> str:
     """Return the report as a page that works offline."""
@@ -28,7 +36,10 @@ def _show(value: Any) -> str:
             items = "".join(f'<div class="{type(block).__name__.lower()}">{_show(block)}</div>' for block in value)
             return f'<div class="blocks">{items}</div>'
         case Line():
-            return "".join(escape(p) if isinstance(p, str) else _mathml(latex_of(p)) for p in value.parts)
+            text = "".join(
+                escape(p) if isinstance(p, str) else f"<span>{_mathml(latex_of(p))}</span>" for p in value.parts
+            )
+            return re.sub(r"</span>([.,;:]+)", r"\1</span>", text)  # punctuation stays on its formula's line
         case Heading():
             return f"<strong>{_show(value.title)}</strong>"
         case Table():
@@ -52,5 +63,6 @@ def _show(value: Any) -> str:
 @lru_cache(maxsize=10_000)
 def _mathml(latex: str) -> str:
     markup = convert(latex).replace(' xmlns="http://www.w3.org/1998/Math/MathML"', "")
-    # Browsers leave no space after a function's name.
-    return re.sub(r"(<mi>(?:log|exp|sin|cos)</mi>)(?=<m[if])", r'\1<mspace width="0.17em"></mspace>', markup)
+    for pattern, replacement in _SPACING:
+        markup = re.sub(pattern, replacement, markup)
+    return markup

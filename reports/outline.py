@@ -52,6 +52,7 @@ class Chapter:
 
     source: Source
     entries: tuple[Entry, ...]
+    leads: tuple[ExhibitResult, ...]
     exhibits: tuple[ExhibitResult, ...]
 
     @property
@@ -68,7 +69,6 @@ class Outline:
     summary: Line
     totals: Table
     chapters: tuple[Chapter, ...]
-    leads: tuple[ExhibitResult, ...]
     method: tuple[Block, ...]
 
 
@@ -79,14 +79,17 @@ def outline(audit: Audit) -> Outline:
         Chapter(
             source,
             tuple(entry for entry in entries if entry.claim.source == source.title),
-            tuple(exhibit for exhibit in audit.exhibits if exhibit.source == source.title and not exhibit.lead),
+            *(
+                tuple(e for e in audit.exhibits if e.source == source.title and e.lead == lead)
+                for lead in (True, False)
+            ),
         )
         for source in audit.sources
     )
     statuses = list(audit.counts())
     rows = tuple((s.title, *(audit.counts(s.title).get(status, 0) for status in statuses)) for s in audit.sources)
     software = ", ".join(f"{name} {version}" for name, version in audit.software.items())
-    method = (
+    method: tuple[Block, ...] = (
         Table("", ("Status", "Meaning"), tuple((str(status), meaning) for status, meaning in _MEANINGS.items())),
         *map(line, _CONVENTIONS),
         Heading(line("Versions and seeds")),
@@ -94,7 +97,7 @@ def outline(audit: Audit) -> Outline:
         line(f"Random seed {audit.seed}; simulations at {'full' if audit.thorough else 'reduced'} size."),
     )
     totals = Table("", ("Source", *map(str, statuses)), rows)
-    return Outline(audit.summary(), totals, chapters, tuple(e for e in audit.exhibits if e.lead), method)
+    return Outline(audit.summary(), totals, chapters, method)
 
 
 def _entry(anchor: str, claim: ClaimResult) -> Entry:

@@ -1,6 +1,7 @@
 """Draws a `Plot` with matplotlib."""
 
 import io
+from functools import lru_cache
 from pathlib import Path
 
 import matplotlib
@@ -44,8 +45,8 @@ def _draw(plot: Plot) -> Figure:
     for axis, scale, is_log in ((axes.xaxis, axes.set_xscale, plot.log_x), (axes.yaxis, axes.set_yscale, plot.log_y)):
         if is_log:
             scale("log")
-            low, high = axis.get_view_interval()
-            if high < 30 * low:
+            least, most = axis.get_view_interval()
+            if most < 30 * least:
                 axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         else:
             axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
@@ -57,6 +58,7 @@ def _draw(plot: Plot) -> Figure:
     return figure
 
 
+@lru_cache(maxsize=256)
 def as_svg(plot: Plot) -> str:
     """Return an <svg> element to place in a page."""
     buffer = io.StringIO()

@@ -3,6 +3,7 @@
 import json
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from rateaudit.core.errors import InputError
@@ -12,7 +13,7 @@ from rateaudit.reports.latex import render_latex
 from rateaudit.reports.markdown import render_markdown
 
 _MARK = b"rateaudit report"  # each format carries it near its start
-_RENDERERS = {
+_RENDERERS: dict[str, Callable[[Audit], str]] = {
     "report.html": render_html,
     "report.md": render_markdown,
     "report.tex": render_latex,

@@ -166,35 +166,40 @@ class PreciseRisk:
         top = np.nanmax(self.log_bias)
         starts = [Anchor(ctx.mpf(index + 1)) for index in self.sequences.landmarks]
         for (low, _), cutoff in zip(self.brackets, self.cutoffs, strict=True):
-            if not survey.worst[low] < top - 1 - 1e-12 * abs(top):
-                starts.append(cutoff._replace(index=cutoff.index + max(1, cutoff.index * self.resolution * 64)))
+            if survey.worst[low] < top - 1 - 1e-12 * abs(top):
+                continue
+            if self.kind.name == "cutoff" and len(self.cutoffs) == 1 and not self.unbounded_cutoff:
+                first = cutoff.index + 1
+                found.append(self._highest(lambda k: ctx.ln(self.worst(k)), Anchor(first, first / 20), first))
+            else:
+                starts.append(cutoff._replace(index=cutoff.index + 1))
         for position in peaks(self.log_bias, math.inf)[:_MAX_BIAS_PEAKS]:
-            if position not in self.at_cutoff or not starts:
+            if position not in self.at_cutoff or GRID[position] <= CONSECUTIVE:
                 index = grid_index(position, ctx)
-                starts.append(Anchor(index, max(1, index / 20)))
-        log_bias, index = max([*found, *(self._highest(self._log_bias_at, start) for start in starts)])
+                starts.append(Anchor(index, index / 20))
+        found += [self._highest(self._log_bias_at, start) for start in starts or [Anchor(ctx.one)]]
+        log_bias, index = max(found)
         return self.sequences.radius(ctx) * ctx.exp(log_bias), index
 
-    def _highest(self, log_function: Any, start: Anchor) -> tuple[Real, Real]:
-        """Climb from `start` to a local maximum over whole indices."""
+    def _highest(self, log_function: Any, start: Anchor, least: Real = 1) -> tuple[Real, Real]:
+        """Climb from `start` to a local maximum over the whole indices from `least` on."""
         ctx, tolerance = self.ctx, self.ctx.mpf(10) ** -(self.digits + 2)
         at_index = cache(log_function)
-        if start.index < 100 and start.width < 100:  # most peaks are among the first indices
+        if start.index < 100:  # most peaks are among the first indices
             index = ctx.nint(start.index)
             for _ in range(8):
-                better = max((index, max(index - 1, ctx.one), index + 1), key=at_index)
+                better = max((index, max(index - 1, ctx.mpf(least)), index + 1), key=at_index)
                 if better == index:
                     return at_index(index), index
                 index = better
         function = cache(lambda u: log_function(ctx.exp(u)))
-        finest = self.resolution * 256
-        step = max((1 if self.kind.name == "cutoff" else max(start.width, 1)) / start.index, finest)
-        bracket = climb(function, ctx.ln(start.index), step, ctx.zero, tolerance)
-        if self.kind.name == "cutoff" and step == finest and function(bracket[0]) == ctx.ninf:
-            return function(bracket[1]), ctx.exp(bracket[1])
+        bracket = climb(function, ctx.ln(start.index), max(start.width, 1) / start.index, ctx.ln(least), tolerance)
+        if bracket[0] == bracket[1] and function(bracket[0] + ctx.sqrt(tolerance)) < function(bracket[0]):
+            return at_index(ctx.mpf(least)), ctx.mpf(least)  # it falls from the start
         low, best, high = map(ctx.exp, summit(function, bracket, tolerance, lambda a, c: (c - a) * ctx.exp(c) < 2))
-        indices = [ctx.floor(low) + shift for shift in range(4)] if high - low < 3 else [ctx.nint(best)]
-        return max((at_index(index), index) for index in indices if index >= 1)
+        few = high - low < 3
+        indices = [ctx.floor(low) + shift for shift in range(4)] if few else [ctx.nint(best)]
+        return max((at_index(index), index) for index in indices if index >= least or not few)
 
     def log_lam_of_kink(self, index: Real) -> Real | None:
         """Return log λ at which coefficients `index` and `index + 1` have equal bias, if there is one."""

@@ -9,11 +9,12 @@ import numpy as np
 import sympy as sp
 
 from rateaudit.core.errors import InputError
-from rateaudit.core.evaluate import context, to_mpmath
+from rateaudit.core.evaluate import to_mpmath
 from rateaudit.core.logspace import log_values
 from rateaudit.core.problem import Model
 from rateaudit.core.symbols import K
 from rateaudit.core.weights import turning_points, zeros_of
+from rateaudit.numerics.kernels.bessel import quick_context
 
 Real = Any
 CONSECUTIVE = 64
@@ -153,4 +154,4 @@ def peaks(logs: Any, depth: float) -> list[int]:
 def working_context(digits: int, *sizes: float) -> Any:
     """Return a context with guard digits for exponentials whose arguments are as large as `sizes`."""
     guard = max((len(str(int(abs(size)))) for size in sizes if abs(size) < 1e300), default=0)
-    return context(4 * ((digits + guard + 15) // 4))
+    return quick_context(4 * ((digits + guard + 15) // 4))

@@ -77,7 +77,7 @@ class _Summation:
         self.function, self.ctx, self.digits = term, ctx, digits + 2
         self.tolerance = ctx.mpf(10) ** -self.digits
         self.window, self.overlap = math.ceil(1.8 * self.digits) + 2, math.ceil(0.6 * self.digits)
-        self.rule_digits = 20 * (self.digits // 20) + 30
+        self.rule_digits = min(ctx.dps, self.digits + 12)
         self.values: dict[Real, Real] = {}
         self.total = self.error = self.floor = ctx.zero
         self.panels = 0
@@ -131,8 +131,9 @@ class _Summation:
         """Advance the fronts on either side of a gap, the heavier first."""
         fronts = sorted(filter(None, (left, right)), key=lambda front: -front.mass)
         for front in fronts:
-            if front.anchor.index > 1 and front.mass * self._span(left, right) < self.negligible * 1e-10:
-                front.live = False  # an anchor that carries no weight; a peak near it has an anchor of its own
+            margin = 1 if front.anchor.index == 1 else 1e10  # other anchors may only lie near their peak
+            if front.mass * self._span(left, right) * margin < self.negligible:
+                front.live = False
             elif front.by_terms:
                 self._add_terms(front, right if front is left else left)
         while (live := [front for front in fronts if front.live]) and (right is None or left.position < right.position):
@@ -182,7 +183,7 @@ class _Summation:
         start, anchor = front.position, front.anchor
         span = self._span(front, other)
         step = max(abs(self.ctx.ln(start / anchor.index)), 0 if front.by_terms else min(2 * anchor.width / start, 0.5))
-        if abs(start - anchor.index) > anchor.reach:
+        if abs(start - anchor.index) > anchor.reach and 100 * front.mass > anchor.index * self.term(anchor.index):
             step = max(step, 0.5)
         if anchor.index == 1:  # the first terms may have poles at any angle
             step = min(step, max(1, step - 3))
@@ -211,12 +212,7 @@ class _Summation:
                 values = [x * self.function(x) for x in points]
             else:
                 values = [self.function(low + length * node) for node in rule.nodes]
-            value = length * ctx.fdot(values, rule.weights)
-            last, earlier = (sum(abs(ctx.fdot(values, row)) for row in rows) for rows in (rule.last, rule.earlier))
-            error = length * last * (min(1, last / earlier) ** 2.5 if earlier else 1)
-            mismatch = max(abs(ctx.fdot(values, row) - end) for row, end in zip(rule.ends, ends, strict=True))
-            if mismatch > 100 * last + max(values) * self.tolerance:  # something lies between an end and the nodes
-                error += length * mismatch
+            value, error = (length * part for part in rule.apply(values, ends, ctx))
             if not error > max(allowed, value * self.tolerance):
                 self.total += value
                 self.error += error

@@ -18,7 +18,7 @@ from rateaudit.numerics.inverse.evaluation import extremes, is_tabulated, risk_p
 from rateaudit.numerics.inverse.search import climb, narrow_root, summit
 
 Real = Any
-_ROUGH_DIGITS, _FINE_DIGITS = 5, 14
+_FINE_DIGITS = 14
 _MAX_SAMPLES = 3000
 _MAX_CELLS = 6  # a range with at most this many kinks is searched cell by cell
 
@@ -38,21 +38,21 @@ class Point(NamedTuple):
 
 
 class RiskCurve:
-    """The risk of one model at one noise level, as a function of log λ."""
+    """The risk of one model at one noise level, as a function of log λ. The rough search works to `digits`."""
 
-    def __init__(self, model: Model, log_eps: Real) -> None:
+    def __init__(self, model: Model, log_eps: Real, digits: int = 5, exponent_digits: int = MAX_LOG_DIGITS) -> None:
         self.model, self.ctx, self.short = model, context(MAX_LOG_DIGITS + 40), context(25)
         self.noise = self.short.convert(self.ctx.exp(2 * self.ctx.convert(log_eps)))
-        self.points: dict[int, dict[Real, Point]] = {_ROUGH_DIGITS: {}, _FINE_DIGITS: {}}
+        self.points: dict[int, dict[Real, Point]] = {digits: {}, _FINE_DIGITS: {}}
+        self.digits, self.exponent_digits = digits, exponent_digits
         self.tabulated = is_tabulated(model)
         self.jumps = model.filter.name == "cutoff"
 
-    def at(self, log_lam: Real, digits: int = _ROUGH_DIGITS) -> Point:
+    def at(self, log_lam: Real, digits: int | None = None) -> Point:
         """Evaluate, or recall, one point."""
+        digits = digits or self.digits
         points = self.points[digits]
         if log_lam not in points:
-            if abs(log_lam) > 10**MAX_LOG_DIGITS:
-                raise Undecided(f"the best λ has an exponent of more than {MAX_LOG_DIGITS} digits")
             parts = risk_parts(self.model, log_lam, digits)
             bias, index = parts.bias
             points[log_lam] = Point(log_lam, self.short.convert(bias), self.noise * parts.variance.value, index)
@@ -60,10 +60,10 @@ class RiskCurve:
 
     def samples(self) -> list[Point]:
         """Return the points of the rough search, in order of λ."""
-        return sorted(self.points[_ROUGH_DIGITS].values())
+        return sorted(self.points[self.digits].values())
 
-    def _least(self, digits: int = _ROUGH_DIGITS) -> Point:
-        return min(self.points[digits].values(), key=lambda point: point.risk)
+    def _least(self, digits: int | None = None) -> Point:
+        return min(self.points[digits or self.digits].values(), key=lambda point: point.risk)
 
     def between(self, low: Real, high: Real) -> Real:
         """Return a midpoint that is arithmetic for near values of log λ and geometric for far ones."""
@@ -79,7 +79,7 @@ class RiskCurve:
         best = self._least()
         while queue and queue[0][0] < best.risk * (1 - slack):
             _, low, high = heapq.heappop(queue)
-            if len(self.points[_ROUGH_DIGITS]) > _MAX_SAMPLES:
+            if len(self.points[self.digits]) > _MAX_SAMPLES:
                 raise Undecided("the search for the best λ did not close")
             if high.log_lam - low.log_lam > 1e-7:  # bounds never close across a jump
                 middle = self.at(self.between(low.log_lam, high.log_lam))
@@ -97,6 +97,7 @@ class RiskCurve:
         self.at(start + 50)  # by here every coefficient that can be damped is gone
         floor, step, too_far, failures = self.short.exp(log_floor), self.ctx.one, None, 0
         for _ in range(100):
+            step = min(step, start + 10**self.exponent_digits - 1)
             trial = start - step if too_far is None else self.between(too_far, good)
             try:
                 variance = self.at(trial).variance
@@ -107,7 +108,9 @@ class RiskCurve:
                 continue
             if variance + floor >= (1 - 1e-13) * self._least().risk:
                 return self._least().risk < self.ctx.inf
-            good, step = trial, 2 * step if step < 30 or self.tabulated else step**1.5
+            if trial == good:
+                raise Undecided(f"the best λ has an exponent of more than {self.exponent_digits} digits")
+            good, step = trial, 2 * step if step < 8 or self.tabulated else step**1.7
         raise Undecided("the risk keeps falling as λ tends to 0")
 
     def _balance(self) -> None:
@@ -195,7 +198,7 @@ class RiskCurve:
         """Return the widest range of log λ round the best in which no sample exceeds it by more than `excess`."""
         ceiling = self.ctx.ln(best.risk * (1 + excess))
         samples = sorted([*self.samples(), best])
-        ends = []
+        ends: list[Real] = []
         for side in (samples[: samples.index(best) + 1][::-1], samples[samples.index(best) :]):
             pair = next(((a, b) for a, b in pairwise(side) if b.risk > best.risk * (1 + excess)), None)
             ends.append(

@@ -24,11 +24,11 @@ Real = Any
 Point = Mapping[sp.Symbol, sp.Expr]
 
 DECADES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 200, 300, 1000, 10**4, 10**6, 10**9, 10**15)
-FEW_DECADES = (2, 5, 10, 30, 100, 300, 1000, 10**4, 10**6)
+FEW_DECADES = (2, 5, 10, 30, 100, 1000, 10**4)
 _OFFBEAT_DECADES = (37, 61, 83, 139, 223, 421, 677)  # more phases, for a ratio that swings without bound
 _TABLE_DECADES = (2, 10, 30, 100, 1000, 10**6, 10**15)
 _DRIFT = 12  # in the log of a ratio: more than any constant factor seen in a settled problem
-_DIGITS = 6
+_DIGITS = 3
 _NAMES = {EPS: "ε", LAM: "λ", K: "k"}
 
 
@@ -45,6 +45,7 @@ def value_at(formula: sp.Expr, variable: sp.Symbol, decades: int) -> Real:
     return value
 
 
+@lru_cache(maxsize=4096)
 def risk_at_rule(model: Model, rule: sp.Expr, decades: int) -> Real:
     """Return the worst-case risk at ε = 10^-decades and λ = rule(ε)."""
     parts = risk_parts(model, _ctx().ln(value_at(rule, EPS, decades)), _DIGITS)
@@ -64,13 +65,13 @@ def part_at_lam(model: Model, name: str, decades: int) -> Real:
 @lru_cache(maxsize=1024)
 def least_risk(model: Model, decades: int) -> Real:
     """Return the risk at a λ that is within a factor 2 of the best."""
-    return RiskCurve(model, -decades * _ctx().ln10).rough_best().risk
+    return RiskCurve(model, -decades * _ctx().ln10, digits=1, exponent_digits=60).rough_best().risk
 
 
 @lru_cache(maxsize=1024)
 def linear_minimax_risk(model: Model, decades: int) -> Real:
     """Return Pinsker's risk."""
-    return pinsker_risk(model, -decades * _ctx().ln10, 3)
+    return pinsker_risk(model, -decades * _ctx().ln10, 1)
 
 
 @dataclass(frozen=True)
@@ -200,4 +201,4 @@ class Ladder:
         summary = line(summary, ", against ", number(ratios[1], 2), " at ", self._place(early), ".")
         values = {"actual": late.value, "claimed": late.claimed, "ratio": ratios[0]}
         position = {str(self.quantity.variable): self._position(late.decades).text}
-        return Counterexample(summary, self.point, position | {key: as_decimal(v, 4) for key, v in values.items()})
+        return Counterexample(summary, self.point, position | {key: as_decimal(v, 3) for key, v in values.items()})

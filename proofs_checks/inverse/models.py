@@ -1,9 +1,13 @@
 """Gives each witness the model of a problem, deriving a kernel's spectrum first if there is one."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+
+import sympy as sp
 
 from rateaudit.core.display import Line, line
 from rateaudit.core.errors import InputError, Undecided
+from rateaudit.core.kernels import read_kernel
 from rateaudit.core.problem import Model, Problem
 
 KERNEL_CONVENTIONS = (
@@ -13,17 +17,19 @@ KERNEL_CONVENTIONS = (
 )
 
 
-def numerical_model(problem: Problem) -> Model:
-    """Return the model with its kernel's exact spectrum."""
+def numerical_model(problem: Problem, point: Mapping[sp.Symbol, sp.Expr] | None = None) -> Model:
+    """Return the model with its kernel's exact spectrum, and with its parameters at `point`."""
+    model = problem.model.at(point or {})
     if problem.kernel is None:
-        return problem.model
+        return model
     from rateaudit.proofs_checks.kernels.spectrum import spectrum_of
 
-    spectrum = spectrum_of(problem.kernel)
-    if names := set().union(*(f.free_symbols for f in (spectrum.order, spectrum.formula) if f is not None)):
-        if loose := sorted(str(name) for name in names if str(name) != "k"):
-            raise InputError(f"a number is needed in place of {', '.join(loose)}. Put it in the kernel.")
-    return replace(problem.model, spectrum=spectrum)
+    kernel = read_kernel(problem.kernel).at(point or {})
+    if kernel.parameters:
+        raise InputError(
+            f"a number is needed in place of {', '.join(map(str, kernel.parameters))}. Put it in the kernel."
+        )
+    return replace(model, spectrum=spectrum_of(kernel))
 
 
 def symbolic_model(problem: Problem) -> Model:

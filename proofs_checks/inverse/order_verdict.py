@@ -68,10 +68,14 @@ def judge_order(
         )
     name = quantity.name
     if order is not None and not finding.dips:
-        reason = line(f"The {name} is ", order_line(order), ".")
+        contrast = line(", not ", claimed) if outcome.holds_when == sp.false and order != claimed else line()
+        reason = line(f"The {name} is ", order_line(order), contrast, ".")
     else:
-        scope = "" if finding.holds or outcome.holds_when == sp.false else " for some parameters"
+        scope = " for some parameters" if not finding.holds and len(cases) > 1 else ""
         reason = line(f"The {name} {finding.comparison.value} the claimed order{scope}.")
+    if open_cases := [case for case in cases if case.result is None]:
+        where = describe_union([case.region for case in open_cases], [case.region for case in cases if case.result])
+        reason = line(reason, " It is undecided when ", where, f": {open_cases[0].reason}.")
     regions = f"Derived in each of {len(cases)} regions of the parameters, boundaries included; one is shown."
     evidence = [Evidence("symbolic", line(regions if len(cases) > 1 else "Derived from the formulas."), finding.steps)]
     if point is None:

@@ -57,10 +57,7 @@ class ProblemFields(BaseModel):
 
     @model_validator(mode="after")
     def _is_a_problem(self) -> Self:
-        if self.problem.kernel is not None:
-            from rateaudit.core.kernels import read_kernel
-
-            read_kernel(self.kernel)
+        _ = self.problem
         return self
 
     @cached_property

@@ -149,4 +149,4 @@ def tuning_range(problem: Problem, eps: object, excess: float = 0.1) -> TuningRa
         curve.at(log_lam)
     shown = [point for point in curve.samples() if ends[0] <= point.log_lam <= ends[1] and point.risk < 10 * best.risk]
     x, y = zip(*((float(point.log_lam / ctx.ln10), float(point.risk / best.risk)) for point in shown), strict=True)
-    return TuningRange(*(_decimal(value, 4) for value in (best.log_lam, low, high)), Curve("risk / best", x, y))
+    return TuningRange(_decimal(best.log_lam, 4), _decimal(low, 4), _decimal(high, 4), Curve("risk / best", x, y))

@@ -10,12 +10,13 @@ import sympy as sp
 
 from rateaudit.core.display import Line, Math, joined, line
 from rateaudit.core.errors import Undecided
+from rateaudit.core.kernels import read_kernel
 from rateaudit.core.printing import as_text
 from rateaudit.core.problem import Model, Problem
 from rateaudit.core.symbols import EPS, LAM, parameters_of
 from rateaudit.proofs_checks.inverse import corroboration as numbers
 from rateaudit.proofs_checks.inverse.corroboration import FEW_DECADES, Ladder, Point, Quantity
-from rateaudit.proofs_checks.inverse.models import symbolic_model
+from rateaudit.proofs_checks.inverse.models import numerical_model, symbolic_model
 from rateaudit.proofs_checks.inverse.order_verdict import Finding, judge_order, true_order
 from rateaudit.proofs_checks.verdict import Correction, Verdict
 from rateaudit.theory.inverse import steps
@@ -59,25 +60,15 @@ class _Subject:
 
     def __init__(self, problem: Problem, *formulas: sp.Expr) -> None:
         self.problem, self.model = problem, symbolic_model(problem)
-        self.parameters = parameters_of(
-            *self.model.weights.values(), self.model.radius, *self.model.assumptions, *formulas
-        )
+        in_kernel = () if problem.kernel is None else read_kernel(problem.kernel).parameters
+        self.parameters = parameters_of(*self.model.parameters, *in_kernel, *self.model.assumptions, *formulas)
 
     def state(self, *parts: Any) -> Line:
         return line("For ", self.problem.describe(), ": ", *parts, ".")
 
     def at(self, point: Point) -> Model:
         """The model that the numerical witness gets. With a kernel it is the true spectrum, not its order."""
-        model, spectrum = self.problem.model.at(point), self.model.spectrum
-        if spectrum is None:
-            return model
-        if parameters_of(self.model.penalty, *filter(None, [spectrum.formula])):
-            if spectrum.formula is None or spectrum.at_zero is None:
-                raise Undecided("the kernel's spectrum has parameters and no closed form")
-            spectrum = replace(
-                spectrum, formula=spectrum.formula.xreplace(point), at_zero=spectrum.at_zero.xreplace(point)
-            )
-        return replace(model, spectrum=spectrum)
+        return numerical_model(self.problem, point)
 
     def risk_at(self, rule: sp.Expr) -> Quantity:
         return Quantity("risk", EPS, lambda point, d: numbers.risk_at_rule(self.at(point), rule.xreplace(point), d))
@@ -90,18 +81,17 @@ class _Subject:
         regimes = _regimes(self.model)
         if any(regime.lam is None or regime.rate is None for regime in regimes):
             return None
-        verified = True
-        for regime in regimes:
-            ladder = (
-                Ladder(self.risk_at(regime.lam), regime.rate, regime.witness or {})
-                if regime.witness is not None
-                else None
-            )
-            verified &= ladder is not None and len(ladder.samples) > 2 and not ladder.contradicts(regime.rate)
+        verified = all(
+            regime.witness is not None and self._confirms(regime, {**point, **regime.witness}) for regime in regimes
+        )
         here = next(regime for regime in regimes if regime.condition.xreplace(point) == sp.true)
         listed = [{"condition": r.condition, "lam": r.lam, "rate": r.rate, "optimal": r.optimal} for r in regimes]
         formulas = {"lam": here.lam, "rate": here.rate, "regimes": listed}
         return Correction(joined(" ", map(_regime_line, regimes)), verified, formulas)
+
+    def _confirms(self, regime: Regime, point: Point) -> bool:
+        ladder = Ladder(replace(self.risk_at(regime.lam), decades=FEW_DECADES), regime.rate, point)
+        return len(ladder.samples) > 2 and not ladder.contradicts(regime.rate)
 
 
 def _regime_line(regime: Regime) -> Line:

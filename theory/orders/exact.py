@@ -18,7 +18,15 @@ def tidy(expression: sp.Expr) -> sp.Expr:
         return expression
     if expression.has(sp.log):
         expression = expression.replace(lambda node: isinstance(node, sp.log), _split_log)
-    return sp.factor(expression) if expression.has(sp.Add) else expression
+    if not expression.has(sp.Add):
+        return expression
+    if any(power.exp.is_negative and power.base.is_Add and _has_surd(power.base) for power in expression.atoms(sp.Pow)):
+        expression = sp.radsimp(sp.factor(expression), symbolic=False)
+    return sp.factor(expression)
+
+
+def _has_surd(expression: sp.Expr) -> bool:
+    return any(power.base.is_Rational and power.exp == sp.S.Half for power in expression.atoms(sp.Pow))
 
 
 def _split_log(logarithm: sp.Expr) -> sp.Expr:

@@ -112,6 +112,10 @@ def _is_linear(factor: sp.Expr) -> bool:
     return polynomial is not None and polynomial.total_degree() == 1
 
 
+def _radicals(expression: sp.Expr) -> list[sp.Expr]:
+    return [power for power in expression.atoms(sp.Pow) if not power.exp.is_Integer]
+
+
 def _roots(factor: sp.Expr) -> list[tuple[sp.Symbol, sp.Expr]] | None:
     """Solve factor = 0 for one parameter, or return None."""
     names = parameters_of(factor)[::-1]
@@ -124,6 +128,11 @@ def _roots(factor: sp.Expr) -> list[tuple[sp.Symbol, sp.Expr]] | None:
         if len(polynomial.terms()) == 2 and polynomial.TC() != 0 and evident_sign(polynomial.TC() * polynomial.LC()):
             power = -polynomial.TC() / polynomial.LC()
             return [(name, power ** sp.Rational(1, polynomial.degree()))] if evident_sign(power) == 1 else []
-        if len(names) == 1 and polynomial.degree() == 2:
-            return [(name, root) for root in sp.roots(polynomial) if root.is_real is not False]
+        if polynomial.degree() == 2 and evident_sign(polynomial.LC()):
+            a, b, c = polynomial.all_coeffs()
+            spread = tidy(b**2 - 4 * a * c)
+            if evident_sign(spread) == -1:
+                return []
+            if evident_sign(spread) == 1 and all(power.is_number for power in _radicals(sp.sqrt(spread))):
+                return [(name, tidy((side * sp.sqrt(spread) - b) / (2 * a))) for side in (1, -1)]
     return None

@@ -29,6 +29,7 @@ app.command()(fit.fit)
 
 def main() -> None:
     """Run a command, and turn bad input and undecided questions into a message and an exit status."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="rateaudit")
     except InputError as error:

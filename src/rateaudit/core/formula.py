@@ -193,7 +193,10 @@ _OPERATORS: dict[str, Callable[..., sp.Expr]] = {
 }
 _ONE, _TWO, _MANY = range(1, 2), range(2, 3), range(2, 20)
 _FUNCTIONS: dict[str, tuple[Callable[..., sp.Expr], range]] = {
-    **{name: (getattr(sp, name), _ONE) for name in ("sqrt", "cbrt", "sign", "erf", "erfc", "asinh", "atan", "Abs")},
+    **{
+        name: (getattr(sp, name), _ONE)
+        for name in ("sqrt", "cbrt", "sign", "erf", "erfc", "erfinv", "asinh", "atan", "Abs")
+    },
     **{name: (_modest(getattr(sp, name)), _ONE) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{name: (_modest(getattr(sp, name)), _TWO) for name in ("besseli", "besselj", "besselk")},
     **dict.fromkeys(("max", "Max"), (sp.Max, _MANY)),

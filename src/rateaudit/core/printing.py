@@ -1,5 +1,6 @@
 """Formulas and numbers as text and as LaTeX."""
 
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -10,11 +11,13 @@ from rateaudit.core.evaluate import context
 from rateaudit.core.symbols import EPS, LAM
 
 
+@lru_cache(maxsize=20_000)
 def as_text(formula: sp.Basic) -> str:
     """Return text that both SymPy and the formula parser read back."""
     return _Text().doprint(formula)
 
 
+@lru_cache(maxsize=20_000)
 def as_latex(formula: sp.Basic) -> str:
     r"""Return LaTeX in the style of a paper on rates.
 
@@ -47,7 +50,7 @@ class _Text(StrPrinter):
 class _Latex(LatexPrinter):
     def _print_log(self, node: sp.Basic, exp: str | None = None) -> str:
         argument = node.args[0]
-        bare = argument.is_Atom or isinstance(argument, sp.log) or argument in (1 / EPS, 1 / LAM)
+        bare = argument.is_Atom or isinstance(argument, sp.log) or argument in (1 / EPS, EPS**-2, 1 / LAM)
         inner = rf"\frac{{1}}{{{self._print(1 / argument)}}}" if bare and argument.is_Pow else self._print(argument)
         text = rf"\log {inner}" if bare else rf"\log\left({inner}\right)"
         return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
@@ -59,13 +62,13 @@ class _Latex(LatexPrinter):
         return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
 
     def _print_Pow(self, node: sp.Basic) -> str:
-        if not _is_order_factor(node):
+        if not _is_order_factor(node) or (node.exp == sp.S.Half and node.base != EPS):
             return super()._print_Pow(node)
         top, bottom = sp.fraction(sp.together(node.exp))
         sign, top = ("-", -top) if top.could_extract_minus_sign() else ("", top)
         exponent = sign + (self._print(top) if bottom == 1 and not sign else self._bracketed(top))
         if bottom != 1:
-            exponent += "/" + (self._print(bottom) if bottom.is_Atom else f"({self._print(bottom)})")
+            exponent += "/" + (f"({self._print(bottom)})" if bottom.is_Add or bottom.is_Mul else self._print(bottom))
         if isinstance(node.base, sp.log):
             return self._print_log(node.base, exponent)
         return f"{self._print(node.base)}^{{{exponent}}}"
@@ -82,6 +85,9 @@ class _Latex(LatexPrinter):
         lead = {sp.S.One: "", -sp.S.One: "- "}.get(rest, self._bracketed(rest) + r" \, ")
         factors.sort(key=lambda f: (isinstance(f, sp.exp), f.count(sp.log), str(f)))
         return lead + r" \, ".join(map(self._print, factors))
+
+    def _print_Integral(self, node: sp.Basic) -> str:
+        return super()._print_Integral(node).replace(r"\limits", "")
 
     def _print_And(self, node: sp.Basic) -> str:
         return r",\ ".join(f"({self._print(a)})" if isinstance(a, sp.Or) else self._print(a) for a in node.args)

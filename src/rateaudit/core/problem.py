@@ -10,6 +10,7 @@ import sympy as sp
 from rateaudit.core.display import Line, joined, line
 from rateaudit.core.errors import InputError
 from rateaudit.core.formula import CONSTANT, SEQUENCE, parse, parse_condition
+from rateaudit.core.kernels import read_kernel
 from rateaudit.core.printing import as_text
 from rateaudit.core.symbols import parameters_of
 from rateaudit.core.weights import check_weight
@@ -116,6 +117,8 @@ class Problem:
     def __post_init__(self) -> None:
         if self.penalty is not None and self.kernel is not None:
             raise InputError("penalty and kernel were both given, but a kernel sets the penalty. Drop one of them.")
+        if self.kernel is not None:
+            read_kernel(self.kernel)
         texts = {name: "1" if getattr(self, name) is None else getattr(self, name) for name in WEIGHTS}
         weights = {name: parse(text, SEQUENCE, name) for name, text in texts.items()}
         for name, formula in weights.items():
@@ -135,7 +138,7 @@ class Problem:
         read = {name: text for name, text in read.items() if text != "1" or name in ("operator", "space", "penalty")}
         if self.kernel is not None:
             del read["penalty"]
-            read["kernel"] = getattr(self.kernel, "__name__", str(self.kernel))
+            read["kernel"] = str(read_kernel(self.kernel))
         extras = {"filter": str(model.filter)} if model.filter != Filter() else {}
         return read | extras | ({"assume": list(map(as_text, model.assumptions))} if self.assume else {})
 
