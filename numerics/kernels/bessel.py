@@ -39,7 +39,7 @@ def to_mpfr(x: Any, ctx: Any) -> Any:
 
 def _bessel_k(ctx: Any, general: Any, nu: Any, x: Any) -> Any:
     """Sum ∫ exp(−x·cosh t)·cosh(νt) dt by the trapezoid rule, whose error falls exponentially."""
-    if type(x) is ctx.mpc or not 1e-3 < x < 4 * ctx.prec or abs(nu) > 1000:
+    if type(x) is ctx.mpc or not 1e-40 < x < 4 * ctx.prec or abs(nu) > 1000:
         return general(nu, x)
     size, order, nats = float(x), abs(float(nu)), 0.7 * ctx.prec + 10
     strip = min(1.2, math.sqrt(2 * nats / (size + order)))

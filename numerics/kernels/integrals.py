@@ -121,10 +121,8 @@ def guess_integrals(kernel: Any) -> list[Integral]:
         sample = kernel
     points = [0.0123, 0.37, 1.1, 1.9, 2.9]
     near = [sample(r) for r in points]
-    if not all(map(math.isfinite, near)):
-        raise InputError(
-            f"it is not a finite real number at r = {next(r for r in points if not math.isfinite(sample(r)))}. Correct it."
-        )
+    if undefined := [r for r, value in zip(points, near, strict=True) if not math.isfinite(value)]:
+        raise InputError(f"it is not a finite real number at r = {undefined[0]}. Correct it.")
     size = max(abs(value) for value in [*near, sample(1e-9)] if math.isfinite(value))
     images = [(r, 2 * math.pi * turns + side * r) for r in [1e-9, *points] for turns in (1, 50) for side in (1, -1)]
     if all(abs(sample(r) - sample(image)) <= 1e-7 * size for r, image in images):

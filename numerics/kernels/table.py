@@ -19,7 +19,7 @@ Accurate = Callable[[int], tuple[int, float]]
 
 
 class Filler:
-    """`fast`, if given, maps a float array to values, with nan where it has none. `budget` limits calls to `accurate`."""
+    """`fast` maps a float array to values, with nan where it has none. `budget` limits the calls to `accurate`."""
 
     def __init__(self, accurate: Accurate, fast: Callable[[Any], Any] | None, budget: int) -> None:
         self._accurate, self._fast, self._budget = accurate, fast, budget

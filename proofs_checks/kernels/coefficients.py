@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 MAX_COUNT = 2**25
 CALLABLE = "a function of floats earns numerical evidence only; give a formula in r for a proof"
-_PRECISIONS = (18, 32, 64, 128, 256)
+_PRECISIONS = (12, 18, 32, 64, 128, 256)
 _BLOCKS = (1, *(4**j + 1 for j in range(2, 9)), *(2**j + 1 for j in range(17, 26)))
 
 
@@ -188,13 +189,12 @@ class Coefficients:
         pieces = [np.array([self._log_at_zero])]
         if self.kernel.function:
             return np.concatenate([*pieces, self.sampled.log_values(np.arange(1, count))])[:count]
-        for start, stop in zip(_BLOCKS, _BLOCKS[1:], strict=False):
+        for start, stop in pairwise(_BLOCKS):
             if start < count:
                 signs, logs = self._blocks[start] if start in self._blocks else self.table(start, stop)
                 if np.any(signs < 0):
-                    raise InputError(
-                        f'kernel "{self.kernel}": it is indefinite: F({start + np.argmax(signs < 0)}) is negative. Use another.'
-                    )
+                    k = start + np.argmax(signs < 0)
+                    raise InputError(f'kernel "{self.kernel}": it is indefinite: F({k}) is negative. Use another.')
                 if start <= 2**20:
                     self._blocks[start] = signs.astype(np.int8), logs
                 pieces.append(logs)

@@ -17,7 +17,7 @@ _ONE_BY_ONE = 16
 
 @dataclass(frozen=True)
 class Definiteness:
-    """`reason` is a sentence. `first_offence` is the first negative coefficient or, if none is known, the first zero."""
+    """`first_offence` is the first negative coefficient or, if none is known, the first zero."""
 
     definite: Definite | None
     reason: str
@@ -57,7 +57,8 @@ def definiteness_of(kernel: Kernel) -> Definiteness:
         return _indefinite(coefficients, scan, only_zero=proof.start <= 1)
     if scan.reached < proof.start:
         return _unproved(scan, f"F(k) ≥ 0 for k ≥ {proof.start}, but the sign of F({scan.reached}) is not settled")
-    checked = "" if proof.start <= first else f" for k ≥ {proof.start}, and each earlier coefficient was computed"
+    checked = "" if proof.start <= 1 else f" for k ≥ {proof.start}, and each earlier coefficient was computed"
+    checked += "; and F(0) was computed" if proof.start == 1 and not first else ""
     argument = f"{proof.argument}{checked}"
     if scan.zero is not None:
         reason = f"F({scan.zero}) = 0, so that frequency is never estimated. No F(k) is negative: {argument}."

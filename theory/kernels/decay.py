@@ -86,7 +86,7 @@ def _judge(classes: list[list[Term]]) -> Decay:
     swings = {swing_of(term.amplitude) for term in terms}
     settled = [swing_of(top[0].amplitude) for top in classes if len(top) == 1]
     decay = Decay(
-        envelope=sp.Add(*largest),
+        envelope=sp.Add(*(sp.powsimp(shape, combine="exp") for shape in largest)),
         leading=tuple(sp.Add(*(term.amplitude * term.shape for term in top)) for top in classes),
         goes_negative=bool({Swing.NEGATIVE, Swing.CHANGES_SIGN} & set(settled)) or swings == {Swing.NEGATIVE},
     )

@@ -61,7 +61,7 @@ def read_kernel(kernel: Any) -> Kernel:
     if hasattr(kernel, "is_stationary") and hasattr(kernel, "get_params"):
         return _from_scikit_learn(kernel)
     if callable(kernel):
-        return Kernel(getattr(kernel, "__name__", type(kernel).__name__), function=_Guarded(kernel))
+        return Kernel(getattr(kernel, "__name__", type(kernel).__name__), function=FloatFunction(kernel))
     raise InputError(f"kernel {kernel!r}: give a formula in r, a name, a scikit-learn kernel or a function of r.")
 
 
@@ -88,7 +88,7 @@ def _from_scikit_learn(kernel: Any) -> Kernel:
     try:
         text = _scikit_learn_text(kernel)
     except KeyError:  # a class of the user's own
-        return Kernel(label, function=_Guarded(lambda r: kernel([[0.0]], [[r]])))
+        return Kernel(label, function=FloatFunction(lambda r: kernel([[0.0]], [[r]])))
     note = "WhiteKernel models the noise and has no Fourier coefficients, so it is left out."
     return Kernel(label, _formula(text, label), notes=(note,) if "WhiteKernel" in label else ())
 
@@ -117,10 +117,11 @@ def _number(kernel: Any, name: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class _Guarded:
+class FloatFunction:
     """A user's function of one float or of an array. It gives nan where the function is undefined."""
 
     function: Callable[[Any], Any]
+    label: str = "kernel"
 
     def __call__(self, distance: float) -> float:
         import numpy as np
@@ -135,6 +136,4 @@ class _Guarded:
             except (ArithmeticError, ValueError):
                 return math.nan
             except TypeError as error:
-                raise InputError(
-                    f"kernel: the function must take one distance and return a number ({error})."
-                ) from None
+                raise InputError(f"{self.label}: the function must take one number and return one ({error}).") from None
