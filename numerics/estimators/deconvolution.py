@@ -13,13 +13,15 @@ from rateaudit.core.formula import SEQUENCE, parse
 from rateaudit.core.logspace import log_values
 from rateaudit.core.printing import as_text
 from rateaudit.core.symbols import K, R, parameters_of
-from rateaudit.numerics.estimators.inputs import column, naming
+from rateaudit.numerics.estimators.inputs import column, naming, one_of
 from rateaudit.numerics.estimators.regularised import Regularised
 from rateaudit.numerics.newton import Array
 from rateaudit.numerics.regularisation.circle import operator_of_profile, operator_of_weights, solve_circle
 
 if TYPE_CHECKING:
     from rateaudit.numerics.estimators.summary import Summary
+
+_LARGE_OFFSET = 5  # standard deviations of the data
 
 
 class FourierEstimator(Regularised, ABC):
@@ -35,12 +37,14 @@ class FourierEstimator(Regularised, ABC):
         *,
         criterion: str | None = None,
         noise: float | None = None,
+        mean: str = "auto",
     ) -> None:
         self.operator = operator
         self.kernel = kernel
         self.lam = lam
         self.criterion = criterion
         self.noise = noise
+        self.mean = mean
 
     def fit(self, y: Any) -> Self:
         """Fit values taken at the angles 2πj/n, for j = 0 to n − 1."""
@@ -51,9 +55,20 @@ class FourierEstimator(Regularised, ABC):
         if not operator.any():
             raise InputError("operator is zero at every frequency, so y says nothing of the signal. Check it.")
         log_spectrum, kernel_text = self._log_spectrum(len(operator))
-        self._keep(solve_circle(data, operator, log_spectrum, choose), 2 * np.pi * np.arange(len(data)) / len(data))
-        self.signal_ = self._solution.estimate
-        self._facts = {"operator": operator_text, "operator_at_0": float(operator[0].real), "kernel": kernel_text}
+        mean = one_of(self.mean, "mean", ("auto", "penalised", "free"))
+        # Under a large offset, λ would be chosen to spare the mean and not to suit the signal.
+        offset = self.lam is None and operator[0] and abs(data.mean()) > _LARGE_OFFSET * data.std()
+        if mean == "free" or (mean == "auto" and offset):
+            log_spectrum = np.append(np.inf, log_spectrum[1:])
+        solution = solve_circle(data, operator, log_spectrum, choose)
+        self._keep(solution, 2 * np.pi * np.arange(len(data)) / len(data))
+        self.signal_ = solution.estimate
+        self._facts = {
+            "operator": operator_text,
+            "operator_at_0": float(operator[0].real),
+            "kernel": kernel_text,
+            "mean": "free" if solution.components.free_count else "penalised",
+        }
         return self
 
     def summary(self) -> "Summary":

@@ -35,7 +35,7 @@ class Regularised(BaseEstimator):
     noise: float | None
     _axis: str
 
-    def band(self, level: float = 0.95) -> Band:
+    def confidence_band(self, level: float = 0.95) -> Band:
         """Return pointwise intervals from the posterior for which the penalty is the prior."""
         check_is_fitted(self)
         return normal_band(self._solution.estimate, self.standard_error_, level)
@@ -50,7 +50,7 @@ class Regularised(BaseEstimator):
 
     def plot(self, ax: Any = None, level: float = 0.95) -> Any:
         """Draw the estimate and its band, and return the axes."""
-        band = self.band(level)
+        band = self.confidence_band(level)
         return plot_curve(self.grid_, self._solution.estimate, band, x_label=self._axis, y_label="estimate", ax=ax)
 
     def plot_picard(self, ax: Any = None) -> Any:

@@ -18,7 +18,7 @@ from rateaudit.numerics.estimators.trial_inputs import read_arms, read_propensit
 from rateaudit.numerics.estimators.trial_kernels import covariate_kernel, require_definite
 from rateaudit.numerics.estimators.trial_summary import TrialSummary, rule_name, verdict
 from rateaudit.numerics.newton import Array, NotConverged
-from rateaudit.numerics.treatment.features import Scaling
+from rateaudit.numerics.treatment.features import Additive, Gaussian, Scaling
 from rateaudit.numerics.treatment.learning import WITHHELD, Recipe, held_out, learn
 from rateaudit.numerics.treatment.outcomes import Outcomes, Trial
 from rateaudit.numerics.treatment.regression import Smoother
@@ -49,7 +49,7 @@ class RuleEstimator(BaseEstimator, ABC):
     def __init__(
         self,
         surrogate: Any = "least-squares",
-        kernel: Any = "gaussian",
+        kernel: Any = "auto",
         lam: float | None = None,
         withhold: float | str | None = None,
         method: str = "pairwise",
@@ -79,7 +79,7 @@ class RuleEstimator(BaseEstimator, ABC):
         if table.shape[1] > MAX_COVARIATES:
             raise InputError(f"X has {table.shape[1]} columns, and the limit is {MAX_COVARIATES}. Select fewer.")
         kernel, kernel_text = covariate_kernel(self.kernel)
-        self._scaling = Scaling.of(table, tame=kernel == "gaussian")
+        self._scaling = Scaling.of(table, tame=kernel in ("auto", "gaussian"))
         self.arms_, trial = self._trial(table, arm, reward, propensity)
         if callable(kernel):
             require_definite(kernel, trial.table)
@@ -96,7 +96,7 @@ class RuleEstimator(BaseEstimator, ABC):
             raise InputError(f"The rule did not converge: {failure}. Try a larger lam or another surrogate.") from None
         self.lam_, self.delta_, self._cost = self._rule.lam, recipe.delta, recipe.cost
         self._facts |= {"kernel": kernel_text, "weighting": recipe.weighting, "folds": folds, "lam": self.lam_}
-        self._describe_kernel(kernel)
+        self._describe_kernel()
         return self
 
     def decision_function(self, X: Any) -> Array:
@@ -229,17 +229,25 @@ class RuleEstimator(BaseEstimator, ABC):
             for index, label in choices.items()
         ]
 
-    def _describe_kernel(self, kernel: Any) -> None:
-        """Put the Gaussian kernel's length scales, or the linear rule, into the covariates' own units."""
+    def _describe_kernel(self) -> None:
+        """Name the kernel that was chosen, and put its length scales or the linear rule into the covariates' units."""
         scores, scaling = self._rule.scores, self._scaling
+        chosen = scores.basis.kernel
         for stale in ("length_scales_", "coef_", "intercept_"):
             self.__dict__.pop(stale, None)
-        if kernel == "gaussian":
+        used = np.isfinite(scaling.spread)
+        if chosen is None:
+            self._facts["kernel"], used = "linear", used & scores.weights.any(axis=1)
+            if not scaling.tamed:
+                self.coef_ = scores.weights.T / scaling.spread
+                self.intercept_ = scores.offset - self.coef_ @ scaling.centre
+        elif isinstance(chosen, Gaussian):
+            self._facts["kernel"], used = "gaussian", used & (chosen.rates > 0)
             with np.errstate(divide="ignore"):
-                self.length_scales_ = scaling.spread / np.sqrt(2 * getattr(scores.basis.kernel, "rates", 0))
-        elif kernel == "linear":
-            self.coef_ = scores.weights.T / scaling.spread
-            self.intercept_ = scores.offset - self.coef_ @ scaling.centre
+                self.length_scales_ = scaling.spread / np.sqrt(2 * chosen.rates)
+        elif isinstance(chosen, Additive):
+            self._facts["kernel"], used = "additive", np.isin(np.arange(len(used)), chosen.covariates)
+        self._facts["covariates_used"] = getattr(self, "feature_names_in_", np.arange(len(used)))[used].tolist()
 
 
 def _with_withholding(worth: Array, cost: float | None) -> Array:

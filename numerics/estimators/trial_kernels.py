@@ -38,9 +38,9 @@ class UserKernel:
 
 
 def covariate_kernel(kernel: Any) -> tuple[Any, str]:
-    """Return "linear", "gaussian" or a function of two tables, and the kernel as it was read."""
-    if isinstance(kernel, str) and (word := kernel.strip().lower()) in ("linear", "gaussian", "rbf"):
-        return ("linear", "linear") if word == "linear" else ("gaussian", "Gaussian, with tuned length scales")
+    """Return "auto", "linear", "gaussian" or a function of two tables, and the kernel as it was read."""
+    if isinstance(kernel, str) and (word := kernel.strip().lower()) in ("auto", "linear", "gaussian", "rbf"):
+        return "gaussian" if word == "rbf" else word, word
     if callable(kernel) and not isinstance(kernel, sp.Basic):
         return UserKernel(kernel, radial=not _takes_two(kernel)), getattr(kernel, "__name__", str(kernel))
     read = read_kernel(kernel)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -12,7 +14,7 @@ from rateaudit.numerics.newton import Array
 Kernel = Callable[[Array, Array], Array]
 """Returns the matrix of kernel values between the rows of two tables."""
 
-_UNEXPLAINED = 1e-7  # of a point's own kernel value; landmarks are added until no point has more
+_ADDITIVE_DEGREE = 10
 _HEAVY_KURTOSIS, _CONTINUOUS = 6, 20
 
 
@@ -57,12 +59,24 @@ class Gaussian:
 
     def __call__(self, rows: Array, columns: Array) -> Array:
         used = np.flatnonzero(self.rates)
-        left, right = (table[:, used] * np.sqrt(self.rates[used]) for table in (rows, columns))
+        left, right = (table.T[used] * np.sqrt(self.rates[used, None]) for table in (rows, columns))
         # 2 x·x' − |x|² − |x'|² as one product
-        left = np.column_stack([left, np.einsum("ij,ij->i", left, left), np.ones(len(left))])
-        right = np.column_stack([2 * right, -np.ones(len(right)), -np.einsum("ij,ij->i", right, right)])
-        exponent = left @ right.T
-        return np.exp(exponent, out=exponent)
+        left = np.vstack([left, np.einsum("ij,ij->j", left, left), np.ones(len(rows))])
+        right = np.vstack([2 * right, -np.ones(len(columns)), -np.einsum("ij,ij->j", right, right)])
+        exponent = left.T @ right
+        return np.exp(exponent, out=exponent, dtype=np.float32)  # four times as fast, and far finer than the noise
+
+
+@dataclass(frozen=True)
+class Additive:
+    """Chebyshev polynomials in each of some covariates, between the two rows of `ends` and level beyond them."""
+
+    covariates: Any
+
+    def __call__(self, table: Array, ends: Array) -> Array:
+        low, high = ends[:, self.covariates]
+        bounded = np.clip((2 * table[:, self.covariates] - low - high) / (high - low), -1, 1)
+        return np.polynomial.chebyshev.chebvander(bounded, _ADDITIVE_DEGREE)[..., 1:].reshape(len(table), -1)
 
 
 @dataclass(frozen=True)
@@ -74,16 +88,26 @@ class Basis:
     whitener: Array
 
     @staticmethod
-    def linear(covariates: int) -> "Basis":
-        """Return the covariates themselves."""
-        return Basis(None, np.empty((0, covariates)), np.eye(covariates))
+    def linear(weights: Array) -> "Basis":
+        """Return the basis of the kernel Σ weight_j x_j x'_j."""
+        return Basis(None, np.empty((0, len(weights))), np.diag(np.sqrt(weights))[:, weights > 0])
 
     @staticmethod
-    def of(kernel: Kernel, table: Array, most: int) -> "Basis":
-        """Pick up to `most` patients as landmarks, each the one that the earlier ones represent worst."""
+    def additive(table: Array, covariates: Array) -> "Basis":
+        """Return sums of smooth functions of one covariate each. The landmarks are the ends of their ranges."""
+        ends = np.array([table.min(axis=0), table.max(axis=0)])
+        smoothness = np.tile(1 / np.arange(1.0, _ADDITIVE_DEGREE + 1) ** 2, len(covariates))
+        return Basis(Additive(covariates), ends, np.diag(smoothness))
+
+    @staticmethod
+    def of(kernel: Kernel, table: Array, most: int, tolerance: float) -> "Basis":
+        """Pick up to `most` patients as landmarks, each the one that the earlier ones represent worst.
+
+        It stops early once they give the kernel to within `tolerance` of its largest value.
+        """
         pool = landmark_pool(table, most)
         gram = kernel(pool, pool)
-        factor, order, rank, _ = lapack.dpstrf(gram, tol=_UNEXPLAINED * gram.diagonal().max())
+        factor, order, rank, _ = lapack.dpstrf(gram, tol=tolerance * gram.diagonal().max())
         rank = min(rank, most)
         return Basis(kernel, pool[order[:rank] - 1], np.triu(lapack.dtrtri(factor[:rank, :rank])[0]))
 
@@ -107,4 +131,9 @@ class Expansion:
 
 def landmark_pool(table: Array, most: int) -> Array:
     """Return the patients among whom landmarks are sought: a sample that is always the same."""
-    return table[np.random.default_rng(0).permutation(len(table))[: 2 * most]]
+    return table[_shuffled(len(table))[: 2 * most]]
+
+
+@lru_cache(maxsize=4)
+def _shuffled(size: int) -> Any:
+    return np.random.default_rng(0).permutation(size)

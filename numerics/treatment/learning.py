@@ -23,7 +23,7 @@ class Recipe:
     """Every choice that is made before the data are seen."""
 
     surrogate: Surrogate
-    kernel: Kernel | Literal["linear", "gaussian"]
+    kernel: Kernel | Literal["auto", "linear", "gaussian"]
     lam: float | None
     method: str
     weighting: str
@@ -51,12 +51,12 @@ class Rule:
 
 def learn(trial: Trial, recipe: Recipe) -> tuple[Rule, Outcomes]:
     """Model the outcomes, turn them into weights, choose the kernel and λ, and solve equation 66."""
-    smoother = Smoother(trial.table, recipe.landmarks if recipe.kernel == "gaussian" else None)
+    smoother = Smoother(trial.table, None if callable(recipe.kernel) else recipe.landmarks)
     outcomes = Outcomes(trial, smoother)
-    weights = _weights(trial, outcomes, recipe.weighting)
+    weights = _weights(trial, outcomes, recipe)
     pilot = _pilot(weights, outcomes, smoother, recipe)
     basis = pilot.ridge.basis
-    features = np.ones((len(weights), len(basis.whitener) + 1))
+    features = np.ones((len(weights), basis.whitener.shape[1] + 1))
     np.matmul(pilot.ridge.columns, basis.whitener, out=features[:, :-1])
     mixing, directions = comparisons(trial.arms, recipe.method)
     weights = weights @ mixing
@@ -95,16 +95,22 @@ def _folds(arm: Any, count: int) -> Iterator[Any]:
         yield place % count == fold
 
 
-def _weights(trial: Trial, outcomes: Outcomes, weighting: str) -> Array:
+def _weights(trial: Trial, outcomes: Outcomes, recipe: Recipe) -> Array:
     """Return a non-negative W_ia for each patient and arm."""
-    if weighting == "raw":
+    if recipe.weighting == "raw":
         return trial.received * (trial.reward / outcomes.propensity)[:, None]
-    if weighting == "modelled":
+    if recipe.weighting == "modelled":
         # Withholding never wins beside an arm with a negative mean, so lifting such a patient changes no decision.
         floor = 1e-3 * np.abs(outcomes.means).sum(axis=1, keepdims=True)
         return outcomes.means + np.maximum(floor - outcomes.means.min(axis=1, keepdims=True), 0)
     scores = trial.scores(outcomes.means, outcomes.propensity)
-    return scores - scores.min(axis=1, keepdims=True)
+    weights = scores - scores.min(axis=1, keepdims=True)
+    if recipe.kernel not in ("auto", "gaussian") or recipe.surrogate.kinks:
+        return weights
+    # With little noise the target would jump where the best arm changes. Topping up light patients keeps it as
+    # smooth as the effects for which the kernel was chosen.
+    totals = weights.mean(axis=1, keepdims=True)
+    return weights + np.maximum(np.quantile(totals, 0.75) - totals, 0)
 
 
 def _pilot(weights: Array, outcomes: Outcomes, smoother: Smoother, recipe: Recipe) -> Regression:
@@ -115,12 +121,16 @@ def _pilot(weights: Array, outcomes: Outcomes, smoother: Smoother, recipe: Recip
         means = np.maximum(outcomes.means, 0)
         shape = np.diff(means) / (means.sum(axis=1, keepdims=True) + 1e-300)
         response = shape if recipe.weighting == "modelled" else response
+    elif recipe.surrogate.kinks:  # the target is a step function of the best arm
+        shape = contrasts(weights.shape[1])[outcomes.means.argmax(axis=1)]
     if recipe.kernel == "linear":
         return smoother.linear.fit(response)
-    if recipe.kernel != "gaussian":
-        basis = Basis.of(recipe.kernel, smoother.table, recipe.landmarks or USER_LANDMARKS)
+    if callable(recipe.kernel):
+        basis = Basis.of(recipe.kernel, smoother.table, recipe.landmarks or USER_LANDMARKS, 1e-9)
         return Ridge(basis, smoother.table).fit(response)
-    return (outcomes.effects if shape is None else smoother.gaussian(shape)).ridge.fit(response)
+    if recipe.kernel == "gaussian":
+        return smoother.gaussian(response if shape is None else shape).ridge.fit(response)
+    return (outcomes.effects if shape is None else smoother.best(shape)).ridge.fit(response)
 
 
 def _cross_validated(

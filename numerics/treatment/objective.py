@@ -50,6 +50,8 @@ class Objective:
         """
         ridge = np.full(self._shape, 2 * lam * len(self._features) / self._unit)
         ridge[:, -1] = 0
+        if start is not None and not self._loss(ridge.ravel(), 0, start.T.ravel())[0] < 0:  # no better than f = 0
+            start = None
         point = np.zeros(ridge.size) if start is None else start.T.ravel()
         roundings = _ROUNDINGS[start is not None : None if exactly else _ROUGH] * self._surrogate.width
         earlier = None

@@ -1,6 +1,7 @@
 """What each arm would have given each patient, estimated from a trial in which each received one."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from rateaudit.numerics.newton import Array
 from rateaudit.numerics.treatment.features import Expansion
 from rateaudit.numerics.treatment.regression import Regression, Smoother
 
+_CONFOUNDED = 0.4
 LEAST_SHARE = 0.1
 """An estimated propensity is kept above this part of its arm's share of the patients."""
 
@@ -28,7 +30,7 @@ class Trial:
         known = None if self.propensity is None else self.propensity[rows]
         return replace(self, table=self.table[rows], arm=self.arm[rows], reward=self.reward[rows], propensity=known)
 
-    @property
+    @cached_property
     def received(self) -> Array:
         """A row for each patient, with 1 under the arm received."""
         return np.eye(self.arms)[self.arm]
@@ -47,6 +49,13 @@ def contrasts(arms: int) -> Array:
     return -helmert(arms).T
 
 
+def _adjusted_levels(trial: Trial, smoother: Smoother) -> Array:
+    """Return the arms' contrasts after a linear adjustment for the covariates."""
+    arms, reward = trial.received @ contrasts(trial.arms), trial.reward[:, None]
+    arms, reward = (part - smoother.linear.fit(part).fitted for part in (arms, reward))
+    return np.linalg.solve(arms.T @ arms + 1e-3 * np.eye(trial.arms - 1), arms.T @ reward)[:, 0]
+
+
 class Outcomes:
     """Models of the mean reward under each arm and, if it is not known, of the propensity.
 
@@ -57,20 +66,21 @@ class Outcomes:
         self._contrasts, self._shares = contrasts(trial.arms), trial.received.mean(axis=0)
         self._assignment: list[Expansion] = []
         self.propensity = self._fit_propensity(trial, smoother) if trial.propensity is None else trial.propensity
-        self._levels = trial.reward @ trial.received / trial.received.sum(axis=0)
-        self._main, main = smoother.staged((trial.reward - self._levels[trial.arm])[:, None])
-        self.effects: Regression = smoother.gaussian(self._contrasted(trial, main + self._levels))
+        levels = _adjusted_levels(trial, smoother) @ self._contrasts.T
+        self._main, main = smoother.staged((trial.reward - levels[trial.arm])[:, None])
+        self.effects: Regression = smoother.best(self._contrasted(trial, main + levels))
         # With uneven arms the main effect has absorbed part of the contrasts. Give it back, and fit them again.
-        self._levels = np.full(trial.arms, self._levels.mean())
-        differences = self.effects.fitted @ self._contrasts.T + self._levels
+        differences = self.effects.fitted @ self._contrasts.T
         more, extra = smoother.staged(trial.reward[:, None] - main - trial.own(differences)[:, None])
         self._main, main = self._main + more, main + extra
-        self.effects = self.effects.ridge.fit(self._contrasted(trial, main + differences))
-        self.means = main + self._levels + self.effects.fitted @ self._contrasts.T
+        uneven = np.std(self._shares[trial.arm] / self.propensity) > _CONFOUNDED  # then the first choice was poor
+        refit = smoother.best if uneven else self.effects.ridge.fit
+        self.effects = refit(self._contrasted(trial, main + differences))
+        self.means = main + self.effects.fitted @ self._contrasts.T
 
     def scores(self, others: Trial) -> Array:
         """Return every arm's estimated reward for patients who took no part in the fit."""
-        main = sum(part(others.table) for part in self._main) + self._levels
+        main = sum(part(others.table) for part in self._main)
         means = main + self.effects.function(others.table) @ self._contrasts.T
         if others.propensity is not None:
             return others.scores(means, others.propensity)

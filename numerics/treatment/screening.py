@@ -15,7 +15,7 @@ class Screen:
 
     def __init__(self, table: Array) -> None:
         self.step = 1 + table.size // _MOST_CELLS
-        bounded = np.clip(table[:: self.step].T / 2, -1, 1)
+        bounded = np.clip(np.divide(table[:: self.step].T, 2, order="C"), -1, 1)
         powers = np.empty((len(bounded), _DEGREE, bounded.shape[1]))
         powers[:, 0] = bounded
         for degree in range(1, _DEGREE):
@@ -44,11 +44,10 @@ class Screen:
         variances = np.stack([(squares * column**2) @ squares.T for column in centred.T], axis=-1)
         size, score = _tested(sums, variances)
         owner, known = np.repeat(paired, 2), np.repeat(alone[paired], 2)
-        tests = np.where(known | known[:, None], max(known.sum(), 1) * len(owner), len(owner) ** 2 / 2)
-        limits = {number: chdtri(outputs, _FALSE_ALARMS / number) for number in np.unique(tests)}
-        found = (score > np.select([tests == number for number in limits], list(limits.values()))) & (
-            owner != owner[:, None]
-        )
+        # Pairs with a covariate that matters alone are fewer, so they face a lower bar.
+        tests = np.array([max(known.sum(), 1) * len(owner), len(owner) ** 2 / 2])
+        limit = np.where(known | known[:, None], *chdtri(outputs, _FALSE_ALARMS / tests))
+        found = (score > limit) & (owner != owner[:, None])
         steepness[paired] += (size * found).sum(axis=1).reshape(-1, 2) @ degrees[:2] ** 2
         return np.sqrt(steepness) / (np.sqrt(steepness).sum() or 1)
 

@@ -24,8 +24,9 @@ class TreatmentRule(RuleEstimator):
     """Maximise (1/n) Σ_i Σ_a W_ia Φ_a(f(x_i)) − λ‖f‖², with a free intercept, on standardised covariates.
 
     `surrogate` is a concave formula in x, or "least-squares", "hinge", "squared-hinge", "exponential" or "logistic".
-    `kernel` is "gaussian", "linear", a formula in the distance r, or a function of two tables. `withhold` is the cost
-    c of giving neither of two arms. `method` is "pairwise" or "constrained", for more than two arms.
+    `kernel` is "gaussian", "linear", a formula in the distance r, or a function of two tables; "auto" chooses among
+    linear, additive and Gaussian ones. `withhold` is the cost c of giving neither of two arms.
+    `method` is "pairwise" or "constrained", for more than two arms.
     `weighting="raw"` takes W from rewards over propensities, as equation 66 does. The held-out `value_` comes from
     `folds` further fits; 0 skips them.
 
