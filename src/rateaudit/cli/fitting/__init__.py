@@ -1,0 +1,1 @@
+"""What `rateaudit fit` needs: reading tables as people save them, fitting each model, and writing results."""
