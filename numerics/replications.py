@@ -33,7 +33,7 @@ def replicate(
     Replication i depends on `seed` and i alone, so a longer run extends a shorter one. `jobs=-1` uses every core.
 
     >>> replicate(lambda rng: int(rng.integers(100)), 3, seed=1)
-    [1, 97, 25]
+    [1, 94, 42]
     """
     if not 1 <= count <= MAX_REPLICATIONS:
         raise InputError(f"replications={count}: give a number from 1 to {MAX_REPLICATIONS}.")

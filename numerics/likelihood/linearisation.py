@@ -4,6 +4,7 @@ The population lives on finitely many sites, so its score is a finite sum and a 
 counts. Coordinates are those of the eigenfunctions, in which the norm of order b has weights 1 + γᵇ.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -95,3 +96,31 @@ class Population:
         return Remainder(
             linear, size(root - centre) / linear, size(root - centre - step) / linear, (second + third) / linear
         )
+
+
+def taylor_remainder(weight: Callable[[Array, Array], Array], second: Callable[[Array], Array]) -> float:
+    """Return ∫∫ weight(s, t) · second(st) ds dt over the unit square."""
+    nodes, weights = legendre.leggauss(40)
+    s, t = np.meshgrid((nodes + 1) / 2, (nodes + 1) / 2)
+    return float(weights @ (weight(s, t) * second(s * t)) @ weights / 4)
+
+
+def scalar_expansion(sample: bool) -> tuple[float, float, float, float, float]:
+    """Return the root, linearisation, centre, R and N of a logistic model with one coefficient, each by itself."""
+    family, design, lam = FAMILIES["binomial"], RidgeDesign(np.array([[1.0, 2.0]]), 0), 0.05
+    centre, weight = np.ones(1), np.array([0.5, 0.5])
+    likelihood = limit = Likelihood(design, family, weight, weight * family.mean(design.predict(centre)))
+    if sample:
+        centre = limit.fit(lam, [centre]).point
+        likelihood = replace(limit, weight=np.array([0.7, 0.3]), total=np.array([0.6, 0.28]))
+    eta, x, root = design.predict(centre), design.features[0], likelihood.fit(lam, [centre]).point[0]
+    (residual, curvature), hessian = likelihood.slopes(eta), limit.slopes(eta)[1] @ x**2 + 2 * lam
+    change = root - centre[0]
+
+    def third(share: Array) -> Array:
+        mean = family.mean(eta + share[..., None] * change * x)
+        return (family.variance(mean) * family.skew(mean)) @ (likelihood.weight * x**3) * change**2
+
+    linear = centre[0] - (residual @ x + 2 * lam * centre[0]) / hessian
+    noise = (curvature @ x**2 + 2 * lam) * change / hessian - change
+    return root, linear, centre[0], taylor_remainder(lambda s, t: s, third) / hessian, noise

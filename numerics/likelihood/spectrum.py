@@ -1,12 +1,49 @@
-"""Diagonalises a penalty and an information operator together."""
+"""Eigenvalues of a penalty relative to an information operator, and sums over them."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.polynomial import legendre
+from numpy.polynomial import hermite_e, legendre
 
+from rateaudit.core.evaluate import context
+from rateaudit.numerics.inverse.summation import Anchor, sum_terms
 from rateaudit.numerics.likelihood.slopes import coordinates, sobolev_penalty
 from rateaudit.numerics.newton import Array
+
+
+def spectral_sum(growth: Any, norms: Sequence[Any], lam: Any, digits: int = 20) -> Any:
+    """Return Σ_k Π_b (1 + γᵇ)/(1 + λγ)² for γ = k^growth, as an mpmath number. Give exact inputs as strings.
+
+    >>> print(spectral_sum(2, [0, 0], "1e-6", 12))  # doctest: +ELLIPSIS
+    3139.59265358...
+    """
+    ctx = context(digits + 15)
+    growth, lam, norms = ctx.convert(growth), ctx.convert(lam), [ctx.convert(b) for b in norms]
+    if growth * (2 - sum(norms)) <= 1 + ctx.eps * 1e5:
+        return ctx.inf
+
+    def term(k: Any) -> Any:
+        log_eigenvalue = growth * ctx.ln(k)
+        return ctx.fprod(1 + ctx.exp(b * log_eigenvalue) for b in norms) / (1 + lam * ctx.exp(log_eigenvalue)) ** 2
+
+    cutoff = max(ctx.one, lam ** (-1 / growth))
+    return sum_terms(term, [Anchor(cutoff, cutoff / growth)], ctx, digits).value
+
+
+def spectral_peak(growth: Any, norm: Any, lam: Any) -> Any:
+    """Return the greatest γ^norm/(1 + λγ)² for γ = k^growth, searching k = 1 and twenty decades about the cut-off."""
+    ctx = context(20)
+    cutoff = ctx.convert(lam) ** (-1 / ctx.convert(growth))
+    indices = {max(1, ctx.nint(cutoff * ctx.power(10, step / 5 / growth))) for step in range(-50, 51)} | {1}
+    return max(ctx.power(k, growth * norm) / (1 + lam * ctx.power(k, growth)) ** 2 for k in indices)
+
+
+def normal_mean(function: Callable[[Array], Array]) -> float:
+    """Return the mean of a smooth function of a standard normal variable."""
+    nodes, weights = hermite_e.hermegauss(80)
+    return float(weights @ function(nodes) / weights.sum())
 
 
 def penalty_eigensystem(order: int, count: int) -> tuple[Array, Array]:

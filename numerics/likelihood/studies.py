@@ -61,18 +61,30 @@ class SlopeStudy:
     covariance: Array
     kernel: Array
 
-    def errors(self, n: int, lam: float | str, rng: np.random.Generator) -> tuple[float, float]:
-        """Return ∫(β̂ − β₀)² and E(∫X(β̂ − β₀))² for one fit. `lam` may be "marginal" or "cv"."""
+    def errors(self, n: int, lams: Sequence[float] | str, rng: np.random.Generator) -> Array:
+        """Fit one sample. Return ∫(β̂ − β₀)² and E(∫X(β̂ − β₀))² for each λ, or for the choice by "marginal" or "cv"."""
         scores = rng.uniform(-np.sqrt(3), np.sqrt(3), (len(self.slope), n))
         y = (rng.random(n) < expit(self.slope * np.sqrt(self.covariance) @ scores)).astype(float)
         variances = self.kernel * self.covariance
         order = np.argsort(-variances, kind="stable")
         design = RidgeDesign(scores[order] * np.sqrt(variances[order, None]), 0)
         path = RidgePath(design, variances[order], FAMILIES["binomial"], y, np.ones(n), n)
-        if isinstance(lam, str):
-            lam = by_cross_validation(path, path.fold, np.ones(n)) if lam == "cv" else by_marginal_likelihood(path)
-        squares = (path.fit(lam).point[np.argsort(order)] * np.sqrt(self.kernel) - self.slope) ** 2
-        return float(squares.sum()), float(squares @ self.covariance)
+        if isinstance(lams, str):
+            lams = [by_cross_validation(path, path.fold, np.ones(n)) if lams == "cv" else by_marginal_likelihood(path)]
+        points = np.array([path.fit(lam).point for lam in lams])
+        squares = (points[:, np.argsort(order)] * np.sqrt(self.kernel) - self.slope) ** 2
+        return np.column_stack([squares.sum(axis=1), squares @ self.covariance])
+
+
+def thesis_study(closely_spaced: bool, r: float, nu: float) -> SlopeStudy:
+    """Return a scenario of section 1.4. The kernel's k-th eigenfunction is the covariance's (2k − 1)-th."""
+    k = np.arange(1, 41)
+    index = 2 * k - 1
+    deviations = index ** (-nu / 2)
+    if closely_spaced:
+        plateau = (5 * np.maximum(index // 5, 1)) ** (-nu / 2) - 1e-4 * (index % 5)
+        deviations = np.select([index == 1, index <= 4], [1, 0.2 * (1 - 1e-4 * index)], 0.2 * plateau)
+    return SlopeStudy(4 * (-1.0) ** (k + 1) / k**2, deviations**2, k ** (-2.0 * r))
 
 
 def log_slope(sizes: Sequence[int], values: Array) -> float:
