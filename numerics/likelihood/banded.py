@@ -6,6 +6,7 @@ system is solved in its saddle-point form [[H, Dᵀ], [D, −1/κ]], where κ is
 
 from collections.abc import Callable
 from functools import partial
+from math import factorial
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ class BandFactor:
     """The LU factors of the saddle-point system."""
 
     def __init__(self, design: SplineDesign, curvature: Array, band: Array, lam: float) -> None:
-        self.design, self.curvature, self.band = design, curvature, band.copy()
+        self.design, self.curvature, self.band, self.lam = design, curvature, band.copy(), lam
         self.compliance = (0.5 / lam) / design.stiffness
         self.band[design._diagonal] = -self.compliance
         self.lu, self.pivots, failed = lapack.dgbtrf(self.band.reshape(design.shape).T, design.reach, design.reach)
@@ -97,8 +98,9 @@ class BandFactor:
         return self.trace(self.curvature)
 
     def variance(self, x: Array) -> Array:
-        """Return b(x)ᵀ A⁻¹ b(x), where b(x) is the basis at x."""
-        cells, rows = self.design.mesh.basis(x)
+        """Return b(x)ᵀ A⁻¹ b(x), where b(x) is the basis at x. Beyond the domain, add what the penalty leaves open."""
+        mesh = self.design.mesh
+        cells, rows = mesh.basis(x)
         wanted, position = np.unique(cells, return_inverse=True)
         count, width = self.design.shape[0], rows.shape[1]
         blocks = []
@@ -108,4 +110,6 @@ class BandFactor:
             right = np.zeros((count, unknowns.size), order="F")
             right[unknowns, columns] = 1
             blocks.append(self._solve(right)[unknowns[:, :, None], columns[:, None, :]])
-        return np.einsum("ij,ijk,ik->i", rows, np.concatenate(blocks)[position], rows).clip(0)
+        beyond, m = np.abs(x - x.clip(mesh.knots[0], mesh.knots[-1])) / mesh.width, mesh.order
+        wandering = beyond ** (2 * m - 1) / ((2 * m - 1) * factorial(m - 1) ** 2 * 2 * self.lam)
+        return np.einsum("ij,ijk,ik->i", rows, np.concatenate(blocks)[position], rows).clip(0) + wandering

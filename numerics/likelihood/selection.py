@@ -81,7 +81,7 @@ def by_cross_validation(
     scores = {0: score(start)}
     for side in (1, -1):
         index, misses = side, 0
-        while misses < 4 and abs(index) < 40 and floor <= (rho := start + index * stride) <= max(ceiling, start):
+        while misses < 3 and abs(index) < 40 and floor <= (rho := start + index * stride) <= max(ceiling, start):
             scores[index] = score(rho)
             misses = 0 if scores[index] < scores[index - side] else misses + 1
             index += side

@@ -71,7 +71,10 @@ class SlopeStudy:
         path = RidgePath(design, variances[order], FAMILIES["binomial"], y, np.ones(n), n)
         if isinstance(lams, str):
             lams = [by_cross_validation(path, path.fold, np.ones(n)) if lams == "cv" else by_marginal_likelihood(path)]
-        points = np.array([path.fit(lam).point for lam in lams])
+        points = np.zeros((len(lams), len(order)))
+        for row, lam in zip(points, lams, strict=True):
+            point = path.fit(lam, 0.03 / n).point  # far closer than the noise
+            row[: len(point)] = point
         squares = (points[:, np.argsort(order)] * np.sqrt(self.kernel) - self.slope) ** 2
         return np.column_stack([squares.sum(axis=1), squares @ self.covariance])
 

@@ -21,7 +21,7 @@ _RULES = {
     "marginal": "marginal likelihood",
     "cv": "cross-validation, as in the thesis: leave-one-out up to n = 100, then ten-fold",
 }
-_ORACLE_GRID = np.geomspace(0.8, 0.025, 6)  # times 1/n
+_ORACLE_GRID = np.geomspace(0.4, 0.05, 4)  # times 1/n
 
 
 class SlopeStudyExhibit(Design, Exhibit):

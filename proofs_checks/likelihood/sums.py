@@ -112,7 +112,10 @@ class SpectralSumClaim(Claim):
                 return replace(verdict, status=Status.CONFLICT, reason=line("The sum does not approach its constant."))
         if claimed is None:
             return verdict
-        pair = Pair("constant", constant, sp.powsimp(region.reduce(claimed * order) / power))
+        scaled = region.reduce(claimed * order) / power
+        pair = Pair(
+            "constant", constant, scaled.subs(LAM, 1) if sp.simplify(scaled.diff(LAM) / scaled) == 0 else scaled
+        )
         if are_identical(pair.derived, pair.claimed) or sp.gammasimp(pair.derived / pair.claimed) == 1:
             return verdict
         if point is None or pair.claimed.has(LAM) or not (mismatch := find_mismatch(pair, [point])):
