@@ -2,7 +2,11 @@
 
 import sys
 from collections.abc import Callable
+from inspect import CO_GENERATOR
+from types import FrameType
 from typing import Any, TypeVar
+
+import sympy as sp
 
 from rateaudit.core.errors import Undecided
 
@@ -10,6 +14,10 @@ QUESTION = 6_000_000
 """Calls allowed for one question about one surrogate."""
 ATTEMPT = 600_000
 """Calls allowed for one open-ended SymPy routine, such as a limit."""
+
+MAX_BITS = 2_000_000
+"""Of any power of an exact number."""
+_INTEGER_POWER, _RATIONAL_POWER = sp.Integer._eval_power.__code__, sp.Rational._eval_power.__code__
 
 T = TypeVar("T")
 
@@ -22,10 +30,18 @@ class _Meter:
     def __init__(self) -> None:
         self.left = 0
 
-    def tick(self, frame: Any, event: str, argument: Any) -> None:
+    def tick(self, frame: FrameType, event: str, argument: Any) -> None:
         self.left -= 1
+        code = frame.f_code
+        if code is _INTEGER_POWER or code is _RATIONAL_POWER:  # one call that could write out 3^(10^50)
+            base, exponent = (frame.f_locals[name] for name in code.co_varnames[:2])
+            if (
+                exponent.is_Rational
+                and abs(exponent.p) // exponent.q * (abs(base.p) * base.q - 1).bit_length() > MAX_BITS
+            ):
+                raise _Spent
         # Python drops an exception raised while it finalises a generator, so wait for a plain call.
-        if self.left < 0 and not frame.f_code.co_flags & 0x20:
+        if self.left < 0 and not code.co_flags & CO_GENERATOR:
             raise _Spent
 
 
@@ -39,7 +55,7 @@ def within(calls: int, work: Callable[..., T], *arguments: Any) -> T:
         sys.settrace(meter.tick)
         return work(*arguments)
     except (_Spent, RecursionError):
-        raise Undecided(f"it needs more than the budget of {calls:,} steps") from None
+        raise Undecided(f"it needs more than the budget of work ({calls:,} steps, on numbers of modest size)") from None
     finally:
         if isinstance(outer, _Meter):
             outer.left -= granted - meter.left

@@ -6,7 +6,7 @@ include every isolated zero, so one exact evaluation gives the sign between two 
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import sympy as sp
 
@@ -41,7 +41,18 @@ def positive_cell(formula: sp.Expr, low: sp.Expr, high: sp.Expr, reals: Reals) -
     """Return a cell on which `formula` is positive, or None if there is provably none."""
     if weak_sign_of(enclose_on(-formula, low, high)) == 1:
         return None
-    return next(((start, end) for start, end, sign in chart(formula, low, high, reals) if sign > 0), None)
+    try:
+        return next(((start, end) for start, end, sign in chart(formula, low, high, reals) if sign > 0), None)
+    except Undecided:
+        pending = [] if parameters_of(formula, low, high) else [(low, high)]
+        for start, end in islice(pending, MANY_BOXES):  # with zeros past counting, one box may still settle it
+            enclosure = enclose_on(formula, start, end)
+            if sign_of(enclosure) == 1:
+                return start, end
+            if weak_sign_of(enclosure) != -1:
+                middle = _cut(start, end, reals)
+                pending += [(start, middle), (middle, end)]
+        raise
 
 
 def sign_on(formula: sp.Expr, low: sp.Expr, high: sp.Expr, reals: Reals) -> int:
@@ -189,20 +200,25 @@ def _crossing(formula: sp.Expr, divisor: sp.Expr, low: sp.Expr, high: sp.Expr, r
     first = end_sign(low, 1)
     if not first or first * end_sign(high, -1) >= 0:
         return []
+    return [only_zero(formula, low, high, first, reals)]
+
+
+def only_zero(formula: sp.Expr, low: sp.Expr, high: sp.Expr, first: int, reals: Reals) -> sp.Expr:
+    """Locate the zero of a formula that is known to have just one on a cell, with sign `first` before it."""
     if parameters_of(formula, low, high):
         if reals.inside([sp.S.Zero], low, high) and not reals.sign(at(formula, sp.S.Zero)):
-            return [sp.S.Zero]
+            return sp.S.Zero
         raise Undecided(f"a zero of {formula} has no closed form; give the parameters values")
     bracket: dict[int, sp.Expr] = {}
     for step in range(400):
         middle = _cut(low, high, reals) if step else reals.between(low, high)
         sign = reals.sign(at(formula, middle))
         if not sign:
-            return [middle]
+            return middle
         bracket[sign] = middle
         low, high = (middle, high) if sign == first else (low, middle)
         if len(bracket) == 2:
-            return [_plainest(Root(formula, bracket[first], bracket[-first]), reals)]
+            return _plainest(Root(formula, bracket[first], bracket[-first]), reals)
     raise Undecided(f"a zero of {formula} cannot be bracketed")
 
 

@@ -156,9 +156,12 @@ def _neat(formula: sp.Expr, shares: set[sp.Symbol]) -> sp.Expr:
     grouped = sp.Add(*(factored(plain) * rest for rest, plain in groups.items()))
     for share in shares:
         grouped = grouped.subs(sp.sqrt(names[1 - share] * names[1 + share]), sp.sqrt(1 - share**2))
-    joined = sp.logcombine(grouped) if len(groups) == 2 and all(p.is_Rational for p in groups.values()) else grouped
-    forms = [form.xreplace(meaning) for form in (grouped, joined, hidden)]
-    return min([*forms, sp.expand_mul(forms[0]), formula], key=sp.count_ops)
+    small = len(groups) == 2 and all(plain.is_Rational and abs(plain.p) < 5 for plain in groups.values())
+    joined = sp.logcombine(grouped) if small else grouped
+    forms = [form.xreplace(meaning) for form in (grouped, joined, hidden, sp.factor_terms(hidden))]
+    if formula.is_rational_function() or forms[2].is_rational_function():
+        forms.append(factored(hidden).xreplace(meaning))
+    return min([*forms, sp.expand_mul(forms[0]), formula], key=lambda form: (sp.count_ops(form), len(str(form))))
 
 
 def _rational_part(factor: sp.Expr) -> sp.Expr:

@@ -84,7 +84,7 @@ def _two_arms() -> list[Lemma]:
                 f"{_BETTER}; h > 0", "right(0) <= 0", f"{_q('h')} <= phi(0)"
             ),
             a_kink_gives_a_share_above_one_half=_step(
-                "", "right(0) > 0; left(0) > right(0); eta*right(0) = (1 - eta)*left(0)", "eta > 1/2"
+                "0 < eta < 1", "right(0) > 0; left(0) > right(0); eta*right(0) = (1 - eta)*left(0)", "eta > 1/2"
             ),
             at_that_share_no_positive_score_gains=_step(
                 "0 < eta < 1; h > 0", "eta*right(0) = (1 - eta)*left(0)", f"{_q('h')} <= phi(0)"
@@ -149,7 +149,7 @@ def _withholding() -> list[Lemma]:
             "concave consistent positive-cost",
             "differentiable-at-delta",
             "withholding",
-            "As η → 1 − c, Q still rises just past δ and still falls just before it. A threshold of 0 fails at η = 1/2.",
+            "As η → 1 − c, Q still rises just past δ and still falls just before it. And δ = 0 fails at η = 1/2.",
             no_kink_at_δ=_step(*limits, "left(d) <= right(d)"),
             no_kink_at_minus_δ=_step(*limits, "left(-d) <= right(-d)"),
         ),

@@ -24,6 +24,8 @@ def limit(formula: sp.Expr, point: sp.Expr, side: int, reals: Reals) -> sp.Expr:
         return _by_parts(formula, point, reals)
     with suppress(_Indeterminate):  # the derivative of u^p is written p*u^p/u
         return _by_parts(sp.powsimp(formula, deep=True, combine="exp"), point, reals)
+    if formula.has(sp.tanh, sp.cosh, sp.sinh):  # SymPy is far quicker on factored exponentials
+        formula = sp.Mul(*(factor**power for factor, power in Generators(formula).factored()))
     far = formula.xreplace({X: sp.sign(point) * _T if point in INFINITIES else point + side / _T})
     found = within(ATTEMPT, _by_sympy, far) if _is_safe(far) else None
     if found is not None and found.is_Mul and found.has(*INFINITIES):  # as in oo*sign(a - 1)

@@ -14,6 +14,7 @@ from rateaudit.theory.surrogates.charts import chart, positive_cell
 from rateaudit.theory.surrogates.decision import HALF
 from rateaudit.theory.surrogates.limits import limit
 from rateaudit.theory.surrogates.pieces import Function
+from rateaudit.theory.surrogates.reals import Reals
 from rateaudit.theory.surrogates.shape import ZERO, Shape
 from rateaudit.theory.surrogates.summits import supremum
 
@@ -82,7 +83,7 @@ def single_crossing_path(shape: Shape) -> list[Stage] | None:
         if sign <= 0:
             peak = low
             break
-        first, last = limit(down / up, low, 1, reals), limit(down / up, turn, -1, reals)
+        first, last = _odds(down, up, low, 1, reals), _odds(down, up, turn, -1, reals)
         if reals.compare(first, ONE) < 0 or positive_cell(down * up.diff(X) - down.diff(X) * up, low, turn, reals):
             return None
         step = reals.compare(_share(first), eta)
@@ -101,6 +102,14 @@ def single_crossing_path(shape: Shape) -> list[Stage] | None:
             if reals.compare(far, phi(point)) > 0:
                 return None
     return stages if eta == 1 else [*stages, Stage(eta, ONE, peak, peak)]
+
+
+def _odds(down: sp.Expr, up: sp.Expr, point: sp.Expr, side: int, reals: Reals) -> sp.Expr:
+    """Return the limit of down/up, where up is positive."""
+    if point != sp.oo and not reals.compare(limit(up, point, side, reals), ZERO):
+        if sign := reals.compare(limit(down, point, side, reals), ZERO):
+            return sign * sp.oo
+    return limit(down / up, point, side, reals)
 
 
 def _share(odds: sp.Expr) -> sp.Expr:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import combinations, islice, pairwise
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -13,7 +13,7 @@ from rateaudit.theory.orders.signs import RELATION_SIGNS
 from rateaudit.theory.surrogates.charts import sign_on, zeros
 from rateaudit.theory.surrogates.intervals import enclose_on, explicit, sign_of
 from rateaudit.theory.surrogates.limits import limit
-from rateaudit.theory.surrogates.reals import Reals, at, require_modest
+from rateaudit.theory.surrogates.reals import Reals, at
 
 MAX_PIECES = 100
 _ENTIRE = (sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.erf, sp.erfc, sp.atan, sp.asinh)
@@ -51,14 +51,20 @@ class Function:
     def of(cls, formula: sp.Expr, reals: Reals) -> "Function":
         """Resolve a formula, or raise `NotReal`."""
         _value(formula, sp.S.Zero, reals)
+        try:
+            resolved = list(islice(_resolve(formula, -sp.oo, sp.oo, reals), 10 * MAX_PIECES))
+        except Undecided:
+            for point in range(-8, 9):  # a sample may still show that the input is bad
+                _value(formula, sp.Integer(point), reals)
+            raise
         pieces: list[Piece] = []
-        for piece in _resolve(formula, -sp.oo, sp.oo, reals):
+        for piece in resolved:
             value = _value(formula, piece.low, reals) if pieces else None
             if pieces and pieces[-1].formula == piece.formula and _passes_through(piece, value, reals):
                 piece = piece._replace(low=pieces.pop().low)
             pieces.append(piece)
-            if len(pieces) > MAX_PIECES:
-                raise Undecided(f"it has more than {MAX_PIECES} pieces")
+        if len(pieces) > MAX_PIECES or pieces[-1].high != sp.oo:
+            raise Undecided(f"it has more than {MAX_PIECES} pieces")
         return cls(formula, tuple(pieces), reals)
 
     @property
@@ -152,8 +158,6 @@ def _value(node: sp.Expr, point: sp.Expr, reals: Reals) -> sp.Expr:
                 return _value(branch, point, reals)
         raise NotReal(point)
     arguments = [_value(argument, point, reals) for argument in node.args]
-    if node.is_Pow:
-        require_modest(arguments[1])
     return _apply(node, arguments, reals.sign, lambda: point)
 
 
@@ -216,4 +220,6 @@ def _require_known(node: sp.Expr, arguments: list[sp.Expr], low: sp.Expr, high: 
             return
         if arguments[0].diff(X).is_number and arguments[0].has(X) and (low, high) == (-sp.oo, sp.oo):
             raise NotReal((sp.pi / 2 - at(arguments[0], sp.S.Zero)) / arguments[0].diff(X))
-    raise Undecided(f"{node.func.__name__} is out of reach here; use powers, exp, log, erf, atan and the like")
+    raise Undecided(
+        f"the function {node.func.__name__} is out of reach here; use powers, exp, log, erf, atan and the like"
+    )

@@ -23,16 +23,7 @@ def at(formula: sp.Expr, point: sp.Expr) -> sp.Expr:
     """Substitute `point` for x in a smooth formula."""
     if point.has(sp.erfinv):  # SymPy cancels erfinv against erf only
         formula = formula.replace(sp.erfc, lambda u: 1 - sp.erf(u))
-    for power in formula.atoms(sp.Pow):
-        if power.exp.has(X):
-            require_modest(at(power.exp, point))
     return formula.xreplace({X: point})
-
-
-def require_modest(exponent: sp.Expr) -> None:
-    """Refuse a power such as 2^(10^12), which SymPy would write out."""
-    if any(abs(term.as_coeff_Mul()[0]) > 10**5 for term in sp.Add.make_args(exponent)):
-        raise Undecided("a power on the way is too large to write out")
 
 
 class Reals:

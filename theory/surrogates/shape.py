@@ -1,6 +1,7 @@
 """Concavity, boundedness, kinks and the other hypotheses that the theorems place on a surrogate."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
 import sympy as sp
@@ -60,8 +61,19 @@ class Shape:
         for point in self.phi.breaks:
             if self.reals.compare(*self.slopes(point)) < 0:
                 return point
-        cells = (positive_cell(curvature, low, high, self.reals) for low, high, curvature in curvatures)
-        return next((self.reals.between(*cell) for cell in cells if cell), None)
+        for piece, (low, high, curvature) in zip(self.phi.pieces, curvatures, strict=True):
+            if not self._concave_term_by_term(piece) and (cell := positive_cell(curvature, low, high, self.reals)):
+                return self.reals.between(*cell)
+        return None
+
+    def _concave_term_by_term(self, piece: Piece) -> bool:
+        """A sum of concave terms is concave, and each term is far easier than the sum."""
+        curvatures = [term.diff(X, 2) for term in sp.Add.make_args(sp.expand_mul(piece.formula, deep=False))]
+        if parameters_of(*piece) or sum(curvature != 0 for curvature in curvatures) < 2:
+            return False
+        with suppress(Undecided):
+            return not any(positive_cell(curvature, piece.low, piece.high, self.reals) for curvature in curvatures)
+        return False
 
     @property
     def concave(self) -> bool:

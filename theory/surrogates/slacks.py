@@ -4,18 +4,26 @@ A hypothesis p > 0 that is linear in some unknown is solved for it, which trades
 Once the conclusion has coefficients of one sign in slacks alone, it is proved. Every trade keeps all solutions.
 """
 
+import operator
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count, islice
 from typing import Any, NamedTuple
 
 import sympy as sp
 
 MAX_TRADES = 250
-SAMPLES = 150
+SAMPLES = 100
 _REAL, _NON_NEGATIVE, _POSITIVE = range(3)
+_ZERO = sp.QQ(0)
+_TESTS = {">": operator.gt, ">=": operator.ge, "==": operator.eq}
 _SIZES = [sp.QQ(1), sp.QQ(2), sp.QQ(1, 2), sp.QQ(3), sp.QQ(1, 4), sp.QQ(10), sp.QQ(1, 20)]
+
+
+class Contradiction(Exception):
+    """The hypotheses cannot all hold."""
 
 
 class Fact(NamedTuple):
@@ -84,6 +92,17 @@ class _State:
                 yield from (self.after(trade, rest) for trade in trades)
                 yield _State(tuple(rest), self.goal, self.kinds, self.trades)
                 return
+            if bound := self._implied_bound(fact):
+                yield self.after(next(self._trades(bound)), facts)
+                return
+
+    def _implied_bound(self, fact: Fact) -> Fact | None:
+        """From 1 - s - t > 0, in slacks, draw 1 - s > 0. Once that is traded, t can be too."""
+        polynomial = fact.polynomial
+        constant, rest = polynomial.const(), polynomial - polynomial.const()
+        if fact.relation == ">" and polynomial.is_linear and constant > 0 and (self.sign(rest) or (0,))[0] < 0:
+            return Fact(rest.leading_term() + constant, ">")
+        return None
 
     def _forced(self, fact: Fact) -> Iterator[_Trade]:
         """Yield what a hypothesis says about a slack that may vanish: that it does, or that it does not."""
@@ -152,33 +171,52 @@ class Implication:
                 return state.goal.polynomial.as_expr(*(sp.Symbol(f"s{next(numbers) if u else 0}") for u in used))
         return None
 
+    @cached_property
+    def _traded(self) -> _State:
+        """The end of the first way of trading."""
+        state = self.start
+        while len(state.trades) < MAX_TRADES and (following := next(state.successors(), None)) is not None:
+            state = following
+        return state
+
+    def evident_sign(self) -> int | None:
+        """Return the strict sign of the conclusion's polynomial if one round of trades shows it, or 0 if it vanishes.
+
+        Contradictory hypotheses raise `Contradiction`.
+        """
+        state = self._traded
+        if any(state.truth(fact) is False for fact in state.facts):
+            raise Contradiction
+        sign, strict = state.sign(state.goal.polynomial) or (None, False)
+        return sign if strict or sign == 0 else None
+
     def model(self, conclusion_holds: bool) -> dict[sp.Symbol, sp.Expr] | None:
         """Return rational values that meet every hypothesis, and meet or break the conclusion, if some are found."""
-        state = self.start
-        while (following := next(state.successors(), None)) is not None:
-            state = following
+        state = self._traded
+        trades = [(t.index_, _evaluator(t.top), _evaluator(t.bottom)) for t in reversed(state.trades)]
+        goal, *facts = ((_evaluator(f.polynomial), _TESTS[f.relation]) for f in (self.start.goal, *self.start.facts))
         chance = random.Random(0)
         for attempt in range(SAMPLES):
-            sizes = _SIZES[: 2 + attempt // 12]
-            choices = {_POSITIVE: sizes, _NON_NEGATIVE: [*sizes, *[sp.QQ(0)] * 3]}
+            sizes = _SIZES[: 2 + attempt // 8]
+            choices = {_POSITIVE: sizes, _NON_NEGATIVE: [*sizes, *[_ZERO] * 3]}
             choices[_REAL] = [*choices[_NON_NEGATIVE], *(-size for size in sizes)]
             values = [chance.choice(choices[kind]) for kind in state.kinds]
-            for trade in reversed(state.trades):
-                values[trade.index_] = _evaluate(trade.top, values) / (_evaluate(trade.bottom, values) or 1)
-            if all(_holds(f, values) for f in self.start.facts) and _holds(self.start.goal, values) == conclusion_holds:
+            for index, top, bottom in trades:
+                values[index] = top(values) / (bottom(values) or 1)
+            if goal[1](goal[0](values), 0) == conclusion_holds and all(test(value(values), 0) for value, test in facts):
                 return dict(zip(self.unknowns, map(sp.QQ.to_sympy, values), strict=True))
         return None
 
 
-def _evaluate(polynomial: Any, values: Sequence[Any]) -> Any:
-    total = sp.QQ(0)
-    for powers, term in polynomial.items():
-        for value, power in zip(values, powers, strict=True):
-            term = term * value**power if power else term
-        total += term
-    return total
+def _evaluator(polynomial: Any) -> Callable[[Sequence[Any]], Any]:
+    terms = [(c, [i for i, power in enumerate(powers) for _ in range(power)]) for powers, c in polynomial.items()]
 
+    def evaluate(values: Sequence[Any]) -> Any:
+        total = _ZERO
+        for term, indices in terms:
+            for index in indices:
+                term = term * values[index]
+            total = total + term
+        return total
 
-def _holds(fact: Fact, values: Sequence[Any]) -> bool:
-    value = _evaluate(fact.polynomial, values)
-    return bool(value > 0 if fact.relation == ">" else value >= 0 if fact.relation == ">=" else value == 0)
+    return evaluate

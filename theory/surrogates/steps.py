@@ -6,7 +6,7 @@ inequalities between neighbouring points. Any values that meet them extend to a 
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, cmp_to_key
+from functools import cache, cached_property, cmp_to_key, lru_cache
 from itertools import islice, pairwise, product
 from typing import Any, Literal
 
@@ -15,7 +15,7 @@ import sympy as sp
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.formula import parse
 from rateaudit.core.syntax import RELATIONS, Node, read_tree
-from rateaudit.theory.surrogates.slacks import Fact, Implication
+from rateaudit.theory.surrogates.slacks import Contradiction, Fact, Implication
 
 MAX_CASES = 40
 MAX_POWER = 4
@@ -30,6 +30,7 @@ class phi(sp.Function):
 
 
 _FUNCTIONS = {"phi": phi, "left": left, "right": right, "slope": slope}
+_Link = tuple[sp.Expr, sp.Expr, bool]  # neighbouring points, and whether they coincide
 Concavity = Literal["none", "concave", "strict"]
 
 
@@ -190,9 +191,11 @@ class Step:
 
     @cached_property
     def _cases(self) -> list[Implication]:
-        return [self._implication([*order, *self._tangents(links)]) for order, links in self._orders(self._names)]
+        known = tuple(_fact(r) for r in (*self.where, *self.given) if not r.has(*_FUNCTIONS.values()))
+        orders = _orders(tuple(self._points), known, tuple(self._names))
+        return [self._implication([*order, *self._tangents(links)]) for order, links in orders]
 
-    def _tangents(self, links: list[tuple[sp.Expr, sp.Expr, bool]]) -> Iterator[Fact]:
+    def _tangents(self, links: list[_Link]) -> Iterator[Fact]:
         relation = ">" if self.concavity == "strict" else ">="
         if self.concavity != "none":
             yield from (Fact(left(point) - right(point), ">=") for point in self._points)
@@ -203,28 +206,40 @@ class Step:
                 yield Fact(right(a) * (b - a) - phi(b) + phi(a), relation)
                 yield Fact(phi(b) - phi(a) - left(b) * (b - a), relation)
 
-    def _orders(self, names: list[sp.Symbol]) -> Iterator[tuple[list[Fact], list[tuple[sp.Expr, sp.Expr, bool]]]]:
-        """Split into cases until the points are in order. Yield each case's facts, and its neighbouring points."""
-        plain = [_fact(r) for r in (*self.where, *self.given) if not r.has(*_FUNCTIONS.values())]
-        pending: list[list[Fact]] = [[]]
-        for _ in range(MAX_CASES):
-            if not pending:
-                return
-            extra = pending.pop()
 
-            def compare(a: sp.Expr, b: sp.Expr, extra: list[Fact] = extra) -> int:
-                options = {1: Fact(a - b, ">"), -1: Fact(b - a, ">"), 0: Fact(a - b, "==")}
-                for sign, fact in options.items():
-                    if fact in extra or Implication([*plain, *extra], fact, names).certificate(12) is not None:
-                        return sign
-                raise _Unordered([[*extra, fact] for fact in options.values()])
+@lru_cache(maxsize=256)
+def _orders(
+    points: tuple[sp.Expr, ...], known: tuple[Fact, ...], names: tuple[sp.Symbol, ...]
+) -> list[tuple[tuple[Fact, ...], list[_Link]]]:
+    """Split into cases until the points are in order. Return each case's facts, and its neighbouring points."""
 
-            try:
-                ordered = sorted(self._points, key=cmp_to_key(compare))
-                yield extra, [(a, b, not compare(a, b)) for a, b in pairwise(ordered)]
-            except _Unordered as split:
-                pending += split.args[0]
-        raise Undecided("its points can be ordered in too many ways; state their order under `where`")
+    @cache
+    def sign(gap: sp.Expr, extra: tuple[Fact, ...]) -> int:
+        options = {1: Fact(gap, ">"), -1: Fact(-gap, ">"), 0: Fact(gap, "==")}
+        found = Implication([*known, *extra], options[1], names).evident_sign()
+        found = next((side for side, fact in options.items() if fact in extra), found)
+        if found is None:
+            raise _Unordered([(*extra, fact) for fact in options.values()])
+        return found
+
+    pending: list[tuple[Fact, ...]] = [()]
+    cases = []
+    for _ in range(MAX_CASES):
+        if not pending:
+            return cases
+        extra = pending.pop()
+
+        def compare(a: sp.Expr, b: sp.Expr, extra: tuple[Fact, ...] = extra) -> int:
+            return sign(a - b, extra) if points.index(a) < points.index(b) else -sign(b - a, extra)
+
+        try:
+            ordered = sorted(points, key=cmp_to_key(compare))
+            cases.append((extra, [(a, b, not compare(a, b)) for a, b in pairwise(ordered)]))
+        except _Unordered as split:
+            pending += split.args[0]
+        except Contradiction:
+            continue
+    raise Undecided("its points can be ordered in too many ways; state their order under `where`")
 
 
 class _Unordered(Exception):

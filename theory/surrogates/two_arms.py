@@ -11,8 +11,9 @@ from rateaudit.core.errors import Undecided
 from rateaudit.core.surrogates import ETA
 from rateaudit.core.symbols import X, parameters_of
 from rateaudit.theory.surrogates import formulas
+from rateaudit.theory.surrogates.algebra import solve
 from rateaudit.theory.surrogates.budget import ATTEMPT, within
-from rateaudit.theory.surrogates.charts import chart
+from rateaudit.theory.surrogates.charts import chart, only_zero
 from rateaudit.theory.surrogates.decision import HALF, NO_WITNESS, Decision, Threshold, Witness
 from rateaudit.theory.surrogates.intervals import Root
 from rateaudit.theory.surrogates.path import ONE, Stage, concave_path, single_crossing_path
@@ -176,8 +177,11 @@ class TwoArms:
             branch = formulas.stage_maximiser(stage, self.phi)
             return None if branch is None else formulas.neat(branch.xreplace({ETA: 1 - cost}), *cost.free_symbols)
         with suppress(Undecided):
-            cells = within(3 * ATTEMPT, chart, slope, stage.low, stage.high, self.reals)
-            return formulas.neat(next(start for start, _, sign in cells if sign < 0))
+            if within(ATTEMPT, solve, slope, self.reals.sign) is not None:
+                cells = within(ATTEMPT, chart, slope, stage.low, stage.high, self.reals)
+                return formulas.neat(next(start for start, _, sign in cells if sign < 0))
+        with suppress(Undecided):
+            return within(3 * ATTEMPT, only_zero, slope, stage.low, stage.high, 1, self.reals)
         return None
 
     def _no_threshold(self, rest: Stage, level: sp.Expr) -> Threshold:
