@@ -1,6 +1,5 @@
 """A quick K_ν. mpmath takes a limit at whole orders, which is too slow for the inside of a quadrature."""
 
-import math
 import threading
 from functools import lru_cache, partial
 from typing import Any
@@ -38,15 +37,25 @@ def to_mpfr(x: Any, ctx: Any) -> Any:
 
 
 def _bessel_k(ctx: Any, general: Any, nu: Any, x: Any) -> Any:
-    """Sum ∫ exp(−x·cosh t)·cosh(νt) dt by the trapezoid rule, whose error falls exponentially."""
-    if type(x) is ctx.mpc or not 1e-40 < x < 4 * ctx.prec or abs(nu) > 1000:
+    """Sum π·(I_−ν − I_ν)/(2 sin πν) with guard bits. Nudging ν takes the limit at whole orders."""
+    if type(x) is ctx.mpc or not 0 < x < ctx.prec / 2 or abs(nu) > 1000 or ctx.mag(x) < -(10**5):
         return general(nu, x)
-    size, order, nats = float(x), abs(float(nu)), 0.7 * ctx.prec + 10
-    strip = min(1.2, math.sqrt(2 * nats / (size + order)))
-    step = 2 * math.pi * strip / (nats + size * (1 - math.cos(strip)) - order * math.log(math.cos(strip)))
-    with gmpy2.context(precision=ctx.prec + 30):
-        z, v, total, t = to_mpfr(x, ctx), to_mpfr(nu, ctx), mpfr(0), mpfr(0)
-        small = gmpy2.exp2(-ctx.prec - 10)
-        while (term := gmpy2.exp(-z * gmpy2.cosh(t)) * gmpy2.cosh(v * t)) > small * total:
-            total, t = total + (term if t else term / 2), t + step
-        return to_mpf(total * step, ctx)
+    order, rising, falling = _bessel_constants(ctx, abs(ctx.convert(nu)), ctx.prec)
+    with gmpy2.context(precision=order.precision):
+        half = to_mpfr(x, ctx) / 2
+        square, power, small = half * half, half**order, gmpy2.exp2(-order.precision)
+        first, second, total, j = falling / power, rising * power, mpfr(0), 0
+        while j <= order + 1 or abs(first) > small * abs(total):
+            total, j = total + (first - second), j + 1
+            first, second = first * square / (j * (j - order)), second * square / (j * (j + order))
+        return to_mpf(total, ctx)
+
+
+@lru_cache(maxsize=64)
+def _bessel_constants(ctx: Any, nu: Any, bits: int) -> tuple[Any, Any, Any]:
+    """Return the order and the first coefficients of the two series. They cancel by e^2x, and near whole orders."""
+    near_whole = abs(nu - ctx.nint(nu)) < 2**-20
+    with gmpy2.context(precision=(4 if near_whole else 3) * bits + 60):
+        order = to_mpfr(nu, ctx) + (gmpy2.exp2(-bits - 20) if near_whole else 0)
+        weight = gmpy2.const_pi() / (2 * gmpy2.sin(gmpy2.const_pi() * order))
+        return order, weight / gmpy2.gamma(1 + order), weight / gmpy2.gamma(1 - order)

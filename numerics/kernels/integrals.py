@@ -15,7 +15,7 @@ from rateaudit.core.symbols import R
 from rateaudit.numerics.kernels.bessel import quick_context, to_mpf, to_mpfr
 from rateaudit.numerics.kernels.quadrature import Quadrature
 
-FLOAT_DIGITS = 14
+FLOAT_DIGITS, MAX_WAVY_DIGITS = 14, 32
 
 
 class Estimate(NamedTuple):
@@ -51,6 +51,8 @@ class Integral:
         if self.height is not None and k * float(self.height) > digits / 2 + 20:
             return self._raised(k, digits, ctx)
         wavy = symbolic and self.kernel.has(sp.sin, sp.cos, sp.besselj)
+        if wavy and digits > MAX_WAVY_DIGITS and self._rule(18, fade=1).faded:
+            raise Undecided("the kernel oscillates and decays too slowly for more digits")
         rule = self._rule(digits, fade=int(k > 0 or wavy))
         value, error = to_mpf(rule.integral(k)[0], ctx), to_mpf(rule.error, ctx)
         if rule.faded and (wavy or not symbolic):
@@ -139,7 +141,8 @@ def guess_integrals(kernel: Any) -> list[Integral]:
     window = [sample(1e6 + r) for r in [*points, 7.7, 31.0]]
     if max(window) - min(window) > 1e-3 * max(size, *map(abs, window)):
         raise InputError(
-            "it cannot be periodised: it never decays, and it does not have period 2*pi. Use a period of 2*pi."
+            "it cannot be periodised: it never decays, and it does not have period 2*pi. Use a period of 2*pi,"
+            " and give a sum of periodic and decaying parts as a formula."
         )
     return [Integral(kernel, False)]
 

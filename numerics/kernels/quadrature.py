@@ -17,7 +17,7 @@ from gmpy2 import mpfr
 
 from rateaudit.core.errors import InputError, Undecided
 
-MAX_EVALUATIONS = 120_000
+MAX_PANELS, MAX_WORK = 2000, 5_000_000  # a panel of n nodes is n² units of work
 _PROBES = range(-48, 72, 2)  # the function is looked at near these powers of 2, so that no scale is missed
 
 
@@ -32,7 +32,7 @@ class Quadrature:
         self, function: Callable[[Any], Any], digits: int, end: Any = None, knots: Sequence[Any] = (), fade: int = 0
     ) -> None:
         self._bits, self._degree = int(3.33 * digits) + 24, int(1.2 * digits) + 8
-        self._function, self._knots, self._evaluations = function, {mpfr(0), *knots}, 0
+        self._function, self._knots, self._attempts = function, {mpfr(0), *knots}, 0
         self._panels: list[tuple[Any, Any, list[int], int]] = []
         self.faded = False
         with gmpy2.context(precision=2 * self._bits):
@@ -57,9 +57,7 @@ class Quadrature:
         centre = fade * width**2 / 2 + 2 * max(self._knots)
         if fade and end is None and (slow or last > 8 * centre):
             self.faded, bare, end = True, self._function, 2 * centre
-            self._function = lambda x: (
-                bare(x) * gmpy2.erfc((x - centre) / width) / 2 if x > centre - width**2 / 2 else bare(x)
-            )
+            self._function = lambda x: bare(x) * _window((x - centre) / width, self._bits)
             probes = {x: self._function(x) for x in probes if x < end}
             mass = {x: abs(value) * x for x, value in probes.items()}
         self._probes, self._tolerance = probes, self._accuracy * max(mass.values())
@@ -86,8 +84,8 @@ class Quadrature:
         """Interpolate at Chebyshev points, and keep the polynomial if it is good enough."""
         centre, half = (low + high) / 2, (high - low) / 2
         nodes, cosines, monomials = _tables(self._degree, self._bits)
-        self._evaluations += len(nodes)
-        if self._evaluations > MAX_EVALUATIONS:
+        self._attempts += 1
+        if self._attempts > min(MAX_PANELS, MAX_WORK // len(nodes) ** 2):
             raise Undecided("the quadrature did not converge")
         values = [self._function(centre + half * node) for node in nodes]
         if not all(map(gmpy2.is_finite, values)):
@@ -117,6 +115,14 @@ class Quadrature:
         with gmpy2.context(precision=2 * self._bits + k.bit_length()):
             parts = [_moments(centre, half, polynomial, shift, k) for centre, half, polynomial, shift in self._panels]
             return sum((cos for cos, _ in parts), mpfr(0)), sum((sin for _, sin in parts), mpfr(0))
+
+
+def _window(x: Any, bits: int) -> Any:
+    """Return erfc(x)/2, to `bits` binary places. MPFR's own erfc is far slower."""
+    if x * x > 0.7 * bits:
+        return int(x < 0)
+    with gmpy2.context(precision=bits):
+        return (1 - gmpy2.erf(x)) / 2
 
 
 def _moments(centre: Any, half: Any, polynomial: list[int], shift: int, k: int) -> tuple[Any, Any]:

@@ -11,13 +11,17 @@ import sympy as sp
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.evaluate import context, to_mpmath
 from rateaudit.core.kernels import Kernel
+from rateaudit.core.symbols import R
 from rateaudit.numerics.kernels.integrals import Estimate, Integral, guess_integrals, total
 from rateaudit.numerics.kernels.values import ClosedForm
-from rateaudit.theory.kernels.algebra import sign
+from rateaudit.theory.kernels.algebra import sign, summands
+from rateaudit.theory.kernels.closed_forms import modulated_gaussian
 from rateaudit.theory.kernels.parts import Part
+from rateaudit.theory.kernels.pieces import separate
 from rateaudit.theory.kernels.transform import Transform
 
 if TYPE_CHECKING:
+    from rateaudit.numerics.kernels.modulated import Modulated
     from rateaudit.numerics.kernels.sampled import Sampled
     from rateaudit.numerics.kernels.table import Filler
 
@@ -64,7 +68,10 @@ class Coefficients:
     def integrals(self) -> list[Integral]:
         """The parts of the kernel, ready for quadrature. What theory tells them only saves time."""
         if self.transform is None:
-            return guess_integrals(self.kernel.function or self.kernel.formula)
+            wrapped, periodic = self.kernel.function or self.kernel.formula, 0
+            with suppress(Undecided):
+                wrapped, periodic = (wrapped, periodic) if self.kernel.function else separate(wrapped)
+            return (guess_integrals(wrapped) if wrapped != 0 else []) + [Integral(periodic, True)] * (periodic != 0)
         return [_integral(part) for part in self.transform.parts]
 
     @cached_property
@@ -82,6 +89,22 @@ class Coefficients:
             return []
         return [ClosedForm(formula) for formula in (self.transform.formula, *self.transform.classes[1])]
 
+    @cached_property
+    def _modulated(self) -> tuple[list["Modulated"], "Coefficients | None"]:
+        """The summands that are modulated Gaussians, and the rest, if the rest is evidently positive."""
+        with suppress(Undecided, InputError):
+            if self.transform and self.transform.formula is None and not self.kernel.parameters:
+                read = {term: modulated_gaussian(term) for term in summands(self.transform.kernel, R)}
+                if any(read.values()):
+                    from rateaudit.numerics.kernels.modulated import Modulated
+
+                    others = sp.Add(*(term for term, found in read.items() if not found))
+                    rest = coefficients_of(Kernel(self.kernel.label, others)) if others != 0 else None
+                    form = rest and rest.transform and rest.transform.formula
+                    if rest is None or (form is not None and sign(form) in (0, 1)):
+                        return [Modulated(*found) for found in read.values() if found], rest
+        return [], None
+
     def _closed_form(self, k: int) -> ClosedForm | None:
         if not self._closed_forms or self.transform is None:
             return None
@@ -91,6 +114,9 @@ class Coefficients:
     def derived(self, k: int, digits: int) -> Any:
         """Return F(k) from the closed form, or None if there is none."""
         ctx = context(digits + 10)
+        series, rest = self._modulated
+        if series and k > 0:
+            return ctx.fsum([*(part.at(k, digits) for part in series), rest.value(k, digits) if rest else 0])
         if k > 0 and (closed := self._closed_form(k)):
             if (value := ctx.zero if closed.formula == 0 else closed.at(k, digits)) is not None:
                 return ctx.convert(value)
@@ -134,21 +160,20 @@ class Coefficients:
             exact = self.transform.exact(k) if self.transform else None
             return None if exact is None else sign(exact)
         with suppress(Undecided):
-            value = self.value(k, 2, effort=128)
+            value = self.value(k, 2, effort=64)
             return None if value != value else (value > 0) - (value < 0)
         return None
 
-    def filler(self) -> "Filler":
-        """Return what tabulates the signs and logs of many coefficients."""
+    def _filler(self, quick: bool) -> "Filler":
         from rateaudit.numerics.kernels.table import Filler
 
         def accurate(k: int) -> tuple[int, float]:
-            value, ctx = self.value(k, 14, effort=128), context(20)
+            value, ctx = self.value(k, 14, effort=64 if quick else 128), context(20)
             return (value > 0) - (value < 0), float(ctx.ln(abs(ctx.convert(value))))
 
         if self._closed_forms:
             return Filler(accurate, self._floats, budget=200_000)
-        return Filler(accurate, self._series and self._series.floats, budget=2500)
+        return Filler(accurate, self._series and self._series.floats, budget=400 if quick else 2500)
 
     def _floats(self, k: Any) -> Any:
         return self._closed_form(int(k[0])).floats(k)  # type: ignore[union-attr]
@@ -161,11 +186,17 @@ class Coefficients:
                 return ClosedForm(sp.Add(*(part.expansion(12, True).formula for part in self.transform.parts)))
         return None
 
-    def table(self, start: int, stop: int) -> Any:
-        """Return the signs and the logs of |F(k)| for start ≤ k < stop, as two rows."""
+    def table(self, start: int, stop: int, quick: bool = False) -> Any:
+        """Return the signs and the logs of |F(k)| for 1 ≤ start ≤ k < stop, as two rows. `quick` gives up sooner."""
         import numpy as np
 
-        filler, filled = self.filler(), np.empty((2, stop - start))
+        series, rest = self._modulated
+        if series:
+            logs = [part.logs(np.arange(start, stop)) for part in series] + (
+                [rest.table(start, stop)[1]] if rest else []
+            )
+            return np.array([np.ones(stop - start), np.logaddexp.reduce(logs)])
+        filler, filled = self._filler(quick), np.empty((2, stop - start))
         settled, classes = self.transform.classes if self.transform else (None, ())
         middle = min(max(settled or start, start), stop)
         filled[:, : middle - start] = filler.fill(np.arange(start, middle))

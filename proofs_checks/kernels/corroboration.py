@@ -68,7 +68,7 @@ def _closed_form(kernel: Kernel, numeric: Coefficients, point: Point) -> Corrobo
     size = max(map(abs, derived.values()), default=0)
     for effort in (12, 32):
         measured = {k: numeric.measured(k, effort, effort) for k in derived}
-        if all(estimate.error < 1e-6 * size for estimate in measured.values()):
+        if not size or any(estimate.error < 1e-6 * size for estimate in measured.values()):
             break
     agrees = all(
         abs(value - e.value) <= 10 * e.error + abs(value) / 10**13

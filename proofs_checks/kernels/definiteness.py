@@ -85,7 +85,7 @@ def _scan(coefficients: Coefficients, first: int, head: int, limit: int) -> _Sca
     settled = scan.zero is not None and coefficients.transform is not None and coefficients.transform.positivity
     with suppress(Undecided):
         while scan.reached < limit and not coefficients.kernel.parameters and not settled:
-            signs = coefficients.table(scan.reached, 2 * scan.reached)[0]
+            signs = coefficients.table(scan.reached, 2 * scan.reached, quick=True)[0]
             if scan.zero is None and not signs.all():
                 scan.zero = scan.reached + int((signs == 0).argmax())
             if signs.min() < 0 and coefficients.sign(k := scan.reached + int((signs < 0).argmax())) == -1:

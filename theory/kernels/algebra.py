@@ -168,7 +168,7 @@ def harmonics(formula: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr] | None:
 
 def real_and_imaginary(value: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """Split a value that is linear in i."""
-    return value.xreplace({sp.I: 0}), sp.expand_mul(value).coeff(sp.I)
+    return value.xreplace({sp.I: sp.S.Zero}), sp.expand_mul(value).coeff(sp.I)
 
 
 def is_wave(formula: sp.Expr, x: sp.Symbol) -> bool:

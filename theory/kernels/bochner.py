@@ -13,7 +13,7 @@ from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.symbols import K, R
 from rateaudit.theory.kernels.algebra import factor, harmonics, is_wave, sign, summands
 from rateaudit.theory.kernels.closed_forms import on_line
-from rateaudit.theory.kernels.pieces import Piece, inside, pieces_of
+from rateaudit.theory.kernels.pieces import Piece, inside, pieces_of, separate
 from rateaudit.theory.kernels.series import T, expand
 from rateaudit.theory.kernels.sizes import separated, tidy
 from rateaudit.theory.kernels.tails import tail_of
@@ -46,6 +46,7 @@ def definite_on_line(kernel: sp.Expr) -> Proof | None:
     """Prove that the kernel is the cosine transform of a non-negative measure. Wrapping samples its density."""
     rules: list[Callable[[sp.Expr], Proof | None]] = [
         _wave,
+        _periodic,
         _band,
         _mixture,
         _sum,
@@ -115,6 +116,12 @@ def _wave(kernel: sp.Expr) -> Proof | None:
     return None
 
 
+def _periodic(kernel: sp.Expr) -> Proof | None:
+    """A kernel that is definite on the circle is a sum of cosines on the line."""
+    proof = is_wave(kernel, R) and separate(kernel) and definite_on_circle(kernel)
+    return Proof(Level.NON_NEGATIVE, proof.theorems) if proof else None
+
+
 def _band(kernel: sp.Expr) -> Proof | None:
     """sin(ar)/r and J₀(ar) are averages of cosines."""
     for function in kernel.atoms(sp.sin, sp.besselj):
@@ -170,6 +177,9 @@ def _product(kernel: sp.Expr) -> Proof | None:
     """Group the factors so that each group is definite, as (1 + r) is only together with exp(−r)."""
     if kernel.is_Pow and kernel.exp.is_Integer and kernel.exp > 0:
         return definite_on_line(kernel.base)
+    constant, shape = kernel.as_independent(R, as_Add=False)
+    if constant != 1 and sign(constant) == 1:
+        return definite_on_line(shape)
     factors = []
     for part in sp.Mul.make_args(kernel):
         exponents = summands(part.exp, R) if isinstance(part, sp.exp) else []
@@ -228,6 +238,10 @@ def _bend(piece: Piece) -> int | None:
     second = piece.formula.diff(R, 2)
     if (sample := sign(second.xreplace({R: inside(piece)}))) == -1 or second == 0:
         return sample
+    reach = inside(piece) - piece.start
+    shares = [sp.Rational(1, 100), *((5, 30) if piece.end is sp.oo else (2, sp.Rational(29, 10)))]
+    if any(sign(second.xreplace({R: piece.start + share * reach})) == -1 for share in shares):
+        return None
     second = factor(second)
     if second == 0 or (side := sign(second.xreplace({R: piece.start + POSITIVE}))):
         return 0 if second == 0 else side

@@ -64,6 +64,20 @@ def on_circle(formula: sp.Expr, k: sp.Expr) -> sp.Expr | None:
         return None
 
 
+def modulated_gaussian(term: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr, sp.Expr] | None:
+    """Read height·exp(−a·r² + κ·cos ωr), with all four positive."""
+    height, shape = term.as_independent(R, as_Add=False)
+    if not isinstance(shape := sp.powsimp(shape, combine="exp"), sp.exp):
+        return None
+    waves, rest = sp.sift(summands(shape.exp, R), lambda part: harmonics(part, R) is not None, binary=True)
+    weights, a = harmonics(sp.Add(*waves), R) or {}, -sp.expand_mul(sp.Add(*rest) / R**2)
+    height *= sp.exp(weights.pop(sp.S.Zero, 0))
+    if len(weights) != 2 or len(set(weights.values())) != 1 or a.has(R):
+        return None
+    found = height, a, sp.Add(*weights.values()), abs(next(iter(weights)))
+    return found if all(sign(number) == 1 for number in found) else None
+
+
 def _periodic_base(base: sp.Expr) -> Callable[[sp.Expr], sp.Expr]:
     """Rules for a constant, exp(a + b·cos nr) and 1/(a + b·cos nr)."""
     constant, shape = base.as_independent(R, as_Add=False)

@@ -138,7 +138,7 @@ def _bounded(near: sp.Expr) -> bool:
     for bessel in near.atoms(sp.besselk):
         if bessel.args[0].is_positive and not (bessel.args[1] / T).has(T):
             near = sp.powsimp(sp.expand_power_base(near.xreplace({bessel: T ** -bessel.args[0]})))
-    return bool(near.xreplace({T: 0}).is_finite) or not near.has(T)
+    return bool(near.xreplace({T: sp.S.Zero}).is_finite) or not near.has(T)
 
 
 def eventually(formula: sp.Expr) -> tuple[sp.Expr, int | None]:

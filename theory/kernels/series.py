@@ -109,7 +109,7 @@ class _Expander:
         if not series.terms or series.terms[0][1].has(LOG):
             raise Undecided("the first term of a local expansion could not be found")
         exponent, value = series.terms[0]
-        known_sign(value.xreplace({sp.I: 1}) if (value / sp.I).is_real else value)
+        known_sign(value.xreplace({sp.I: sp.S.One}) if (value / sp.I).is_real else value)
         return exponent, value, self.scaled(Series(series.terms[1:], series.order), 1 / value, -exponent)
 
     def compose(self, coefficient: Callable[[int], sp.Expr], small: Series) -> Series:

@@ -197,7 +197,7 @@ def _doubt(term: Term, ratio: sp.Expr, n: sp.Integer) -> sp.Expr | None:
         *((1 - slack.xreplace({K: n})) ** -abs(exponent) for slack, exponent in term.slacks if slack is not None)
     )
     bound = abs(
-        term.amplitude.xreplace(dict.fromkeys((w for w in term.amplitude.atoms(sp.sin, sp.cos) if w.has(K)), 1))
+        term.amplitude.xreplace(dict.fromkeys((w for w in term.amplitude.atoms(sp.sin, sp.cos) if w.has(K)), sp.S.One))
     )
     if compare(ratio, sp.S.One) == 0:
         return bound * (spread - 1)

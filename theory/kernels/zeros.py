@@ -1,11 +1,13 @@
 """Where a formula in r can fail to be analytic, on the real line and off it."""
 
+from math import gcd
+
 import sympy as sp
 from sympy.solvers.solveset import invert_real
 
 from rateaudit.core.errors import Undecided
 from rateaudit.core.symbols import R
-from rateaudit.theory.kernels.algebra import coefficients, known_sign, line_of, sign
+from rateaudit.theory.kernels.algebra import coefficients, factor, known_sign, line_of, sign
 
 MAX_ZEROS = 64
 POSITIVE = sp.Dummy("r", positive=True)
@@ -41,13 +43,15 @@ def real_zeros(formula: sp.Expr, start: sp.Expr, end: sp.Expr) -> list[sp.Expr]:
         return []
     if formula.is_Mul or (formula.is_Pow and not formula.exp.has(R)):
         factors = formula.args if formula.is_Mul else [formula.base]
-        return [zero for factor in factors for zero in real_zeros(factor, start, end)]
+        return [zero for part in factors for zero in real_zeros(part, start, end)]
     waves = {wave: sp.Dummy(real=True) for wave in formula.atoms(sp.sin, sp.cos) if wave.has(R)}
     if waves:
         found = _zeros_of_wave(formula, waves, end)
     elif (polynomial := coefficients(formula, R, 24)) is not None:
         found = [root for root in _roots(polynomial, real=True) if not root.is_nonpositive]
     else:
+        if formula.count(R) > 1:
+            raise Undecided(f"the zeros of {formula} could not be found")
         unknown, values = invert_real(formula.xreplace({R: POSITIVE}), 0, POSITIVE)
         if unknown != POSITIVE or not (values.is_FiniteSet or values.is_empty):
             raise Undecided(f"the zeros of {formula} could not be found")
@@ -77,9 +81,7 @@ def complex_zeros(formula: sp.Expr) -> list[sp.Expr]:
     if not formula.has(R) or isinstance(formula, sp.exp):
         return []
     if formula.is_Mul or (formula.is_Pow and not formula.exp.has(R)):
-        return [
-            zero for factor in (formula.args if formula.is_Mul else [formula.base]) for zero in complex_zeros(factor)
-        ]
+        return [zero for part in (formula.args if formula.is_Mul else [formula.base]) for zero in complex_zeros(part)]
     polynomial = coefficients(formula, R, 24)
     found = _zeros_of_exponentials(formula) if polynomial is None else _roots(polynomial, real=False)
     return [zero for zero in found if known_sign(sp.im(zero)) >= 0]
@@ -108,6 +110,13 @@ def _roots(polynomial: list[sp.Expr], real: bool) -> list[sp.Expr]:
     poly = sp.Poly(polynomial[::-1], sp.Dummy())
     if real and all(coefficient.is_Rational for coefficient in polynomial):
         return list(dict.fromkeys(poly.real_roots()))
+    sparse = len(poly.terms()) <= 3 and poly.degree() <= 2 * gcd(*(power for (power,) in poly.monoms()))
+    if poly.degree() > 2 and not sparse and not all(coefficient.is_Rational for coefficient in polynomial):
+        bases = [part.as_base_exp()[0] for part in sp.Mul.make_args(factor(poly.as_expr())) if part.has(poly.gen)]
+        parts = [coefficients(base, poly.gen) or polynomial for base in bases]
+        if max(map(len, parts)) < len(polynomial):
+            return list(dict.fromkeys(root for part in parts for root in _roots(part, real)))
+        raise Undecided(f"the roots of a polynomial of degree {poly.degree()} could not be found")
     roots = sp.roots(poly, cubics=False, quartics=False)
     if sum(roots.values()) < poly.degree() or any(root.is_real is None for root in roots if real):
         raise Undecided(f"the roots of a polynomial of degree {poly.degree()} could not be found")
