@@ -35,6 +35,9 @@ class Regularised(BaseEstimator):
     noise: float | None
     _axis: str
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "lam_")
+
     def confidence_band(self, level: float = 0.95) -> Band:
         """Return pointwise intervals from the posterior for which the penalty is the prior."""
         check_is_fitted(self)
@@ -58,7 +61,9 @@ class Regularised(BaseEstimator):
         picard = self.picard()
         count = len(picard.data)
         shown = np.unique(np.geomspace(1, count, 3000).astype(int)) - 1 if count > 500 else np.arange(count)
-        ax = plot_curve(shown + 1, picard.operator[shown], None, x_label="component", y_label="size", ax=ax)
+        ax = plot_curve(
+            (shown + 1).astype(float), picard.operator[shown], None, x_label="component", y_label="size", ax=ax
+        )
         ax.lines[-1].set_label("operator")
         for name in picard._fields[1:]:
             ax.plot(shown + 1, getattr(picard, name)[shown], ".", markersize=3, label=name)

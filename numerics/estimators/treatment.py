@@ -75,6 +75,7 @@ class RuleEstimator(BaseEstimator, ABC):
         `propensity` is each patient's chance of the arm received, or the chances of all arms as columns or as a
         mapping from labels. None estimates it.
         """
+        self.__dict__.pop("lam_", None)  # a failed fit must not pair the old rule with a new scaling
         table = self._table(X, fitting=True)
         if table.shape[1] > MAX_COVARIATES:
             raise InputError(f"X has {table.shape[1]} columns, and the limit is {MAX_COVARIATES}. Select fewer.")
@@ -109,7 +110,7 @@ class RuleEstimator(BaseEstimator, ABC):
         """Return the label of the recommended arm for each row, or None to withhold."""
         check_is_fitted(self, "lam_")
         decisions = self._rule.decide(self._scaling(self._table(X, fitting=False)))
-        return (self.arms_ if self.delta_ is None else np.append(self.arms_.astype(object), None))[decisions]
+        return (self.arms_ if self.delta_ is None else np.array([*self.arms_.tolist(), None]))[decisions]
 
     def evaluate(self, X: Any, arm: Any, reward: Any, propensity: Any = None) -> Estimate:
         """Estimate the rule's value on new patients, with the same arms."""
@@ -247,7 +248,7 @@ class RuleEstimator(BaseEstimator, ABC):
                 self.length_scales_ = scaling.spread / np.sqrt(2 * chosen.rates)
         elif isinstance(chosen, Additive):
             self._facts["kernel"], used = "additive", np.isin(np.arange(len(used)), chosen.covariates)
-        self._facts["covariates_used"] = getattr(self, "feature_names_in_", np.arange(len(used)))[used].tolist()
+        self._facts["kernel_covariates"] = getattr(self, "feature_names_in_", np.arange(len(used)))[used].tolist()
 
 
 def _with_withholding(worth: Array, cost: float | None) -> Array:

@@ -37,14 +37,14 @@ def solve_circle(y: Floats, operator: Floats, log_spectrum: Floats, choose: Call
         int(count[free].sum()),
     )
     choice = choose(parts)
-    kept = free.astype(float)
-    kept[seen] = parts.kept(choice.log_lam)
-    estimate = np.divide(kept * data, operator, out=np.zeros_like(data), where=(kept > 0) & (log_square > -1400))
+    kept = np.array([free, free], dtype=float)
+    kept[:, seen] = parts.kept(np.array([choice.log_lam, choice.log_prior]))
+    inverted = np.divide(data, operator, out=np.zeros_like(data), where=(kept[1] > 0) & (log_square > -1200))
     with np.errstate(invalid="ignore"):  # lam = 0 where the spectrum is 0
-        log_precision = np.logaddexp(log_square, np.nan_to_num(choice.log_lam - log_spectrum, nan=np.inf))
+        log_precision = np.logaddexp(log_square, np.nan_to_num(choice.log_prior - log_spectrum, nan=np.inf))
     variance = count @ np.exp(np.minimum(-log_precision, 600)) / size
-    signal, fitted = fft.irfft([estimate, kept * data], size, norm="ortho")
-    return Solution(signal, np.full(size, choice.noise * np.sqrt(variance)), fitted, parts, choice)
+    signal, posterior, fitted = fft.irfft([*(kept * inverted), kept[0] * data], size, norm="ortho")
+    return Solution(signal, np.hypot(choice.noise * np.sqrt(variance), signal - posterior), fitted, parts, choice)
 
 
 def operator_of_weights(weights: Floats, size: int) -> Floats:

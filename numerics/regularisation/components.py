@@ -78,11 +78,18 @@ class Choice:
     log_lam: float
     noise: float
     origin: str
+    caution: float = 0.0
+    """How far log λ was raised for safety."""
+
+    @property
+    def log_prior(self) -> float:
+        """The log λ of the prior under which errors are judged."""
+        return self.log_lam - self.caution
 
 
 @dataclass(frozen=True)
 class Solution:
-    """An estimate, its pointwise posterior standard deviation, and its image under the operator."""
+    """An estimate, its pointwise posterior root mean squared error, and its image under the operator."""
 
     estimate: Floats
     spread: Floats

@@ -37,21 +37,23 @@ def solve_matrix(operator: Floats, y: Floats, penalty: Penalty, choose: Callable
         rest_count = len(y) - len(overlap) - rank
         parts = Components(log_gain, data**2, np.ones(rank), amplification, rest, rest_count, len(overlap))
         choice = choose(parts)
-        estimate = basis[:, :rank] @ (parts.kept(choice.log_lam) * data / values) + free @ (seen.T @ y)
+        kept = parts.kept(np.array([choice.log_lam, choice.log_prior]))
+        estimate, posterior = kept * (data / values) @ basis[:, :rank].T + free @ (seen.T @ y)
         gains = np.append(log_gain, np.full(basis.shape[1] - rank, -np.inf))
-        spread = np.exp(np.minimum(-np.logaddexp(gains, choice.log_lam), 600))
+        spread = np.exp(np.minimum(-np.logaddexp(gains, choice.log_prior), 600))
         variance = np.square(basis) @ spread + np.square(free).sum(axis=1)
-        return Solution(estimate, choice.noise * np.sqrt(variance), operator @ estimate, parts, choice)
+        error = np.hypot(choice.noise * np.sqrt(variance), estimate - posterior)
+        return Solution(estimate, error, operator @ estimate, parts, choice)
 
     rows, columns = operator.shape
     lengths = np.sort(np.linalg.norm(penalty.whitened, axis=0))[::-1]
     if not len(lengths):
-        return solution(np.empty(0), np.empty((0, 0)), np.empty(0), target @ target)
+        return solution(np.empty(0), np.empty((0, 0)), np.empty(0), float(target @ target))
     if rows >= 2 * columns and rows * columns**2 > _SMALL_WORK:
         diagonal, size = _by_gram(reduced, target, penalty.whitened, lengths[0])
         try:
             quick = solution(*diagonal)
-            if size > 0 and quick.choice.log_lam > np.log(_GRAM_SAFE * size):
+            if size > 0 and quick.choice.log_prior > np.log(_GRAM_SAFE * size):
                 return quick
         except InputError:  # a known noise may be within reach of the exact route alone
             pass
@@ -86,7 +88,7 @@ def _by_gram(operator: Floats, y: Floats, whitened: Floats, longest: float) -> t
 
 
 def _by_svd(operator: Floats, y: Floats, whitened: Floats, floors: Floats, most: int) -> Diagonal:
-    triangle = np.linalg.qr(np.column_stack([operator, y]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([operator, y]), mode="r"))
     missing = max(whitened.shape[1] - len(triangle), 0)
     triangle = np.pad(triangle, ((0, missing), (0, 0)))
     square, y = triangle[:, :-1] @ whitened, triangle[:, -1]

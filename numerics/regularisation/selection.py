@@ -43,14 +43,18 @@ def choose(components: Components, log_lam: float | None, criterion: str | None,
         return Choice(most_likely(pooled), np.sqrt(variance), CRITERIA[criterion])
     if criterion == "gcv":
         return Choice(_minimise(pooled, lambda at: _gcv(pooled, at)), np.sqrt(variance), CRITERIA[criterion])
-    guarded = _minimise(pooled, lambda at: _guarded_risk(pooled, at, variance))
-    if criterion == "guarded":
-        return Choice(guarded, np.sqrt(variance), CRITERIA[criterion])
-    # Half of all samples are noisier than nσ², and matching that can take a λ that lets the noise through.
-    matched = _discrepancy(components, variance)
-    if np.diff(_log_variance(pooled, np.array([guarded, matched])))[0] < np.log(_RUNAWAY):
-        return Choice(matched, np.sqrt(variance), CRITERIA[criterion])
-    return Choice(guarded, np.sqrt(variance), f"{CRITERIA['guarded']}, as {CRITERIA[criterion]} would fit the noise")
+    log_lam = _minimise(pooled, lambda at: _guarded_risk(pooled, at, variance))
+    origin = CRITERIA["guarded"]
+    if criterion == "discrepancy":
+        # Half of all samples are noisier than nσ², and matching that can take a λ that lets the noise through.
+        matched = _discrepancy(components, variance)
+        if np.diff(_log_variance(pooled, np.array([log_lam, matched])))[0] < np.log(_RUNAWAY):
+            log_lam, origin = matched, CRITERIA[criterion]
+        else:
+            origin += f", as {CRITERIA[criterion]} would fit the noise"
+    # Both rules leave out doubtful components on purpose. The bands must still allow for them.
+    doubtful = max(most_likely(pooled), _minimise(pooled, lambda at: _mallows(pooled, at, variance)))
+    return Choice(log_lam, np.sqrt(variance), origin, max(log_lam - doubtful, 0))
 
 
 def deviance(components: Components, log_lam: float | Floats) -> Floats:
@@ -73,6 +77,10 @@ def _gcv(components: Components, log_lam: Floats) -> Floats:
     return components.residual(log_lam) / freedom**2
 
 
+def _mallows(components: Components, log_lam: Floats, variance: float) -> Floats:
+    return components.residual(log_lam) + 2 * variance * components.kept(log_lam) @ components.count
+
+
 def _guarded_risk(components: Components, log_lam: Floats, variance: float) -> Floats:
     """Mallows' Cp, plus a charge for the variance of the solution.
 
@@ -80,8 +88,7 @@ def _guarded_risk(components: Components, log_lam: Floats, variance: float) -> F
     component is divided by b_i and can swamp everything else, so it has to earn its place in proportion.
     """
     guard = GUARD * (1 + 16 / max(components.size, 32))  # few observations may understate the noise
-    charge = 2 * components.kept(log_lam) @ components.count + guard * _log_variance(components, log_lam)
-    return components.residual(log_lam) + variance * charge
+    return _mallows(components, log_lam, variance) + variance * guard * _log_variance(components, log_lam)
 
 
 def _log_variance(components: Components, log_lam: Floats) -> Floats:

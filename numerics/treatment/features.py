@@ -93,7 +93,7 @@ class Basis:
         return Basis(None, np.empty((0, len(weights))), np.diag(np.sqrt(weights))[:, weights > 0])
 
     @staticmethod
-    def additive(table: Array, covariates: Array) -> "Basis":
+    def additive(table: Array, covariates: Any) -> "Basis":
         """Return sums of smooth functions of one covariate each. The landmarks are the ends of their ranges."""
         ends = np.array([table.min(axis=0), table.max(axis=0)])
         smoothness = np.tile(1 / np.arange(1.0, _ADDITIVE_DEGREE + 1) ** 2, len(covariates))

@@ -41,7 +41,7 @@ class Objective:
 
     def value(self, coefficients: Array) -> float:
         """Return Σ W (φ − φ(0)), without the penalty."""
-        return self._unit * self._weights @ self._surrogate.value(self._margins(coefficients), 0)
+        return float(self._unit * self._weights @ self._surrogate.value(self._margins(coefficients), 0))
 
     def solve(self, lam: float, start: Array | None = None, *, exactly: bool = True) -> Array:
         """Return the best coefficients, in a column for each score.
@@ -81,7 +81,7 @@ class Objective:
             damping = 1e-13 * hessian.diagonal().max() + 1e-14 / self._surrogate.width**2
             return dense_step(gradient, hessian + np.diag(ridge + damping))
 
-        return ridge @ point**2 / 2 - self._weights @ self._surrogate.value(margins, rounding), step
+        return float(ridge @ point**2 / 2 - self._weights @ self._surrogate.value(margins, rounding)), step
 
     def _hessian(self, bend: Array) -> Array:
         """Return the lower blocks of the Hessian, which for least squares never changes."""

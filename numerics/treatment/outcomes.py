@@ -51,6 +51,7 @@ def contrasts(arms: int) -> Array:
 
 def _adjusted_levels(trial: Trial, smoother: Smoother) -> Array:
     """Return the arms' contrasts after a linear adjustment for the covariates."""
+    arms: Any
     arms, reward = trial.received @ contrasts(trial.arms), trial.reward[:, None]
     arms, reward = (part - smoother.linear.fit(part).fitted for part in (arms, reward))
     return np.linalg.solve(arms.T @ arms + 1e-3 * np.eye(trial.arms - 1), arms.T @ reward)[:, 0]

@@ -72,7 +72,7 @@ def test_the_treatment_example_from_the_command_line(cli, tmp_path):
     assert result.returncode == 0
     assert np.mean((np.array(result.data["fit"]["recommended"]) == "drug") == (abs(age - 55) < 15)) > 0.9
     assert result.data["gain"] > 2 * result.data["gain_se"]
-    assert result.data["covariates_used"] == ["age"]
+    assert result.data["kernel_covariates"] == ["age"]
     assert (tmp_path / "value.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -107,6 +107,15 @@ def test_a_grid_is_read_from_the_header_and_the_family_from_the_response(fit):
     report = fit("functional", text, lam="1e-6")
     assert (report["family"], report["fit"]["t"]) == ("gaussian", grid.tolist())
     assert report["fit"]["slope"] == pytest.approx([2] * 4)
+
+
+def test_numbered_columns_are_sorted_and_remarks_are_left_out(fit):
+    rows = [row.split(",") for row in example("functional").splitlines()]
+    report = fit(
+        "functional", "\n".join(",".join([*row[::-1], "ok" if i else "Remarks"]) for i, row in enumerate(rows))
+    )
+    assert report["fit"] == fit("functional", example("functional"))["fit"]
+    assert 'Columns not used: "Remarks".' in report["notes"]
 
 
 def test_labels_stay_text_and_withholding_is_an_empty_cell(fit, tmp_path):

@@ -14,7 +14,7 @@ from bs4.dammit import UnicodeDammit
 from rateaudit.cli.fitting.cells import TRUTH, is_number, is_word, key, quoted
 from rateaudit.core.errors import InputError
 
-MAX_BYTES = 256 * 2**20
+MAX_BYTES, MAX_COLUMNS = 256 * 2**20, 20_000
 _SAMPLE, _MOST_TITLES = 200, 50  # rows that decide the layout, and that may stand above the header
 _ONE_COLUMN = "\x1f"
 
@@ -43,6 +43,8 @@ def read_layout(path: Path, expected: Collection[str], header_row: int | None, e
     rows = [row for row in everything if row[1]]
     if not rows:
         raise InputError(f"{path} is empty. Give a file with a header and rows of data.")
+    if _width(rows) > MAX_COLUMNS:
+        raise InputError(f"{path} has more than {MAX_COLUMNS} columns. Check that each observation is a row.")
     header = _header(rows[:_SAMPLE], expected) if header_row is None else _numbered(rows, header_row, path)
     start = _first_data(rows[:_SAMPLE]) if header is None else header + 1
     titles, body = rows[: start if header is None else header], rows[start:]

@@ -219,7 +219,7 @@ def treatment(
     fitted = {"row": table.lines, "arm": arms, "recommended": fit.predict(covariates)}
     fitted |= {"score": scores} if scores.ndim == 1 else dict(zip(names, scores.T, strict=True))
     summary = fit.summary()
-    used = {"covariates_used": [covariate_names[i] for i in summary.covariates_used]}
+    used = {"kernel_covariates": [covariate_names[i] for i in summary.kernel_covariates]}
     return Fitted(replace(summary, facts=summary.facts | used), fitted, (fit.plot,))
 
 
@@ -249,7 +249,7 @@ def _weights(table: Table, name: str | None) -> Floats | None:
 
 def _grid(fit: Any, values: Floats) -> Floats:
     """Return even steps over the domain, filled in at the data's quantiles if those steps would miss the bulk."""
-    even = np.linspace(*fit.domain_, _GRID_POINTS)
+    even = np.linspace(fit.domain_[0], fit.domain_[1], _GRID_POINTS)
     quantiles = np.quantile(values, np.linspace(0, 1, _GRID_POINTS)).clip(*fit.domain_)
     crowded = quantiles[150] - quantiles[50] < 10 * (even[1] - even[0])
     return np.union1d(even, quantiles) if crowded else even
@@ -260,29 +260,35 @@ def _panel(fit: Any, level: float, table: Table, role: str) -> Callable[[Any], A
 
 
 def _series(table: Table, names: str | None) -> list[int]:
-    """Take the columns of a curve or a matrix. One such as "age" beside x1, x2, x3 is not taken unasked."""
-    points = table.several("x", names)
-    others = [i for i in points if not _NUMBERED.fullmatch(key(table.names[i]))]
-    if names is None and others and len(points) - len(others) > max(2, 2 * len(others)):
-        first, *_, last = (table.names[i] for i in points if i not in others)
+    """Take the columns of a curve or a matrix, by default in the order of the numbers in their names."""
+    numbered = [i for i in table.spare() if _NUMBERED.fullmatch(key(table.names[i]))]
+    others = sorted(set(table.spare()) - set(numbered))
+    if names is not None or len(numbered) <= max(2, 2 * len(others)):
+        return table.several("x", names)
+    if doubtful := [i for i in others if any(map(is_number, table.cells(i)))]:  # such as "age" beside x1, x2, x3
+        span = quoted(f"{table.names[numbered[0]]}..{table.names[numbered[-1]]}")
         raise InputError(
-            f"{table.path}: {table.listed(others)} may or may not belong with the numbered columns."
-            f" List the columns with --x, as in --x {quoted(f'{first}..{last}')}."
+            f"{table.path}: {table.listed(doubtful)} may or may not belong with the numbered columns."
+            f" List the columns with --x, as in --x {span}."
         )
-    return points
+    places = _numbers_in_names(table, numbered)
+    return table.take("x", numbered if places is None else [numbered[i] for i in np.argsort(places, kind="stable")])
+
+
+def _numbers_in_names(table: Table, points: list[int]) -> Floats | None:
+    """Read names that differ only in a number, such as 0.5, x7 or nm900."""
+    parts = [part for i in points if (part := _NUMBERED.fullmatch(key(table.names[i])))]
+    if len(parts) < max(len(points), 2) or len({(part[1], part[3]) for part in parts}) > 1:
+        return None
+    return np.array([float(part[2].replace(",", ".")) for part in parts])
 
 
 def _positions(table: Table, points: list[int]) -> Floats | None:
-    """Read the grid from names such as 0.5 or nm900. Names such as x1, x2, x3 only count the columns."""
-    parts = [_NUMBERED.fullmatch(key(table.names[i])) for i in points]
-    if len(points) > 1 and all(parts) and len({(part[1], part[3]) for part in parts if part}) == 1:
-        places = np.array([float(part[2].replace(",", ".")) for part in parts if part])
-        steps = np.diff(places)
-        if steps.min() <= 0 <= steps.max():
-            raise InputError(f"{table.path}: the curve's columns are out of order. Sort them, or list them with --x.")
-        if is_number(table.names[points[0]]) or np.abs(steps).max() != 1 or np.ptp(steps):
-            table.notes.append(f"The grid, from {places[0]:g} to {places[-1]:g}, is read from the columns' names.")
-            return places
+    """Read the grid from the columns' names, unless they only count the columns, as x1, x2 and x3 do."""
+    places = _numbers_in_names(table, points)
+    if places is not None and (is_number(table.names[points[0]]) or np.any(np.abs(np.diff(places)) != 1)):
+        table.notes.append(f"The grid, from {places[0]:g} to {places[-1]:g}, is read from the columns' names.")
+        return places
     table.notes.append("The columns are taken as evenly spaced points of each curve, in order.")
     return None
 

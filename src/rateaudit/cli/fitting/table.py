@@ -34,7 +34,7 @@ class Table:
         found = [i for i in found if usual and key(self.names[i]) == usual[0]] or found  # the role's own name wins
         if len(found) > 1:
             raise InputError(f"{self.path}: any of {self.listed(found)} could be meant. Choose one with --{role}.")
-        return self._take(role, found)[0] if found else None
+        return self.take(role, found)[0] if found else None
 
     def column(self, role: str, given: str | None, usual: Sequence[str]) -> int:
         """Take a column as `optional` does, or else the only one that is left."""
@@ -42,7 +42,7 @@ class Table:
         if found is not None:
             return found
         if len(left := self.spare()) == 1:
-            return self._take(role, left)[0]
+            return self.take(role, left)[0]
         raise InputError(
             f'{self.path}: no column is called "{usual[0]}". The columns are {self.listed(range(len(self.names)))}.'
             f" Choose one with --{role}."
@@ -61,7 +61,7 @@ class Table:
             self.optional(role, given[role], usual[role])
         events = [i for i in self.spare() if binary and binary not in self.roles and self._holds_events(i)]
         if len(events) == 1:
-            self._take(binary, events)
+            self.take(binary, events)
         for role in given:
             if role not in self.roles and role != optional:
                 self.column(role, None, usual[role])
@@ -75,7 +75,7 @@ class Table:
             found += range(min(ends), max(ends) + 1)
         if not found:
             raise InputError(f"{self.path}: no column is left for --{role}. Add them to the file, or name them.")
-        return self._take(role, list(dict.fromkeys(found)))
+        return self.take(role, list(dict.fromkeys(found)))
 
     def spare(self) -> list[int]:
         """Return the columns that have no role yet, apart from identifiers."""
@@ -136,7 +136,7 @@ class Table:
             self.refuse(
                 cells.index(cell),
                 column,
-                "is not 1 or 0, yes or no, true or false. Correct it, or name the value that means yes with --positive.",
+                "is not 1 or 0, yes or no, true or false. Correct it, or name the value for yes with --positive.",
             )
         return np.array([meanings[cell] for cell in cells], dtype=float)
 
@@ -170,15 +170,16 @@ class Table:
 
     def refuse(self, row: int | np.intp, column: int, problem: str) -> NoReturn:
         """Raise an error about one cell."""
-        cell = self._cells(column)[row]
+        cell = self.cells(column)[row]
         where = f"{self.path}, row {self.lines[row]}, column {self.listed([column])}"
         raise InputError(f"{where}: {quoted(cell) if cell else 'the empty cell'} {problem}")
 
-    def _cells(self, column: int) -> list[str]:
+    def cells(self, column: int) -> list[str]:
+        """Return a column as text."""
         return [cells[column] if column < len(cells) else "" for cells in self._rows]
 
     def _filled(self, column: int) -> list[str]:
-        cells = self._cells(column)
+        cells = self.cells(column)
         if missing := [cell for cell in set(cells) if len(cell) < 5 and cell.lower() in MISSING]:
             self.refuse(min(map(cells.index, missing)), column, "is a missing value. Fill it in, or delete the row.")
         return cells
@@ -188,7 +189,7 @@ class Table:
         return not any(re.match(r"[-+−<>$€£(]*\s*[.,]?\d", cell) for cell in self._filled(column))
 
     def _holds_events(self, column: int) -> bool:
-        return all(self._truth(cell) is not None for cell in set(self._cells(column)) if cell)
+        return all(self._truth(cell) is not None for cell in set(self.cells(column)) if cell)
 
     def _truth(self, cell: str) -> float | None:
         if re.fullmatch(r"[01]([.,]0*)?", cell):
@@ -223,7 +224,8 @@ class Table:
             raise InputError(f"--{role} {quoted(name)}: {self.path} {problem}. Its columns are {columns}.")
         return (exact or found)[0]
 
-    def _take(self, role: str, columns: list[int]) -> list[int]:
+    def take(self, role: str, columns: list[int]) -> list[int]:
+        """Give columns a role, unless they have one."""
         for other, taken in self.roles.items():
             if both := sorted(set(taken) & set(columns)):
                 raise InputError(f"--{role} and --{other} both take column {self.listed(both)}. Choose different ones.")
