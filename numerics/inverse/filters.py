@@ -49,8 +49,8 @@ class Shrinkage:
         if self.kind.name == "cutoff":
             return 1 / ctx.sqrt(first_h * second_h)
         if self.kind.name == "iterated":
-            ratio = ctx.exp(log_ratio / self.kind.iterations)
-            return (ratio * second_h - first_h) / (first_h * second_h * (1 - ratio))
+            excess = ctx.expm1(log_ratio / self.kind.iterations)
+            return (first_h - second_h - excess * second_h) / (first_h * second_h * excess)
         if min(first_h, second_h) <= self.step:
             return ctx.zero
         return (ctx.log1p(-self.step / first_h) - ctx.log1p(-self.step / second_h)) / log_ratio

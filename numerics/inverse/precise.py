@@ -45,7 +45,7 @@ class PreciseRisk:
         self.sequences, self.digits, self.kind = sequences, digits, sequences.model.filter
         survey, rough_log_lam = sequences.survey, float(log_lam)
         log_kept, log_residual = log_shares(self.kind, survey.h, rough_log_lam, log_landweber_step(survey.h))
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", over="ignore"):
             self.log_bias = survey.worst + 2 * log_residual
             self.log_mass = LOG_GRID + survey.noise + 2 * log_kept
         known = np.flatnonzero(~np.isnan(survey.h))
@@ -207,7 +207,7 @@ class PreciseRisk:
         if ctx.mag(index) > ctx.prec - 3.3 * (self.digits - 2):
             return None
         values = [f(ctx.convert(index) + shift) for f in (self.h, self.worst) for shift in (0, 1)]
-        if not all(0 < value < ctx.inf for value in values) or values[2] == values[3]:
+        if not all(0 < value < ctx.inf for value in values) or not (log_ratio := ctx.ln(values[3] / values[2])):
             return None
-        lam = self.shrinkage.lam_of_tie(values[0], values[1], ctx.ln(values[3] / values[2]) / 2)
+        lam = self.shrinkage.lam_of_tie(values[0], values[1], log_ratio / 2)
         return ctx.ln(lam) if lam > 0 else None

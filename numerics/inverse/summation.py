@@ -70,6 +70,8 @@ class _Front:
     by_terms: bool
     mass: Real
     live: bool = True
+    correction: Real = 0
+    """What was added for going over to an integral."""
 
 
 class _Summation:
@@ -168,6 +170,8 @@ class _Summation:
             ):
                 break
         front.position, front.mass = k + front.direction / 2, k * previous
+        if other is not None and count == room:  # the fronts met, so no integral is left to correct for
+            self.total -= other.correction
 
     def _join(self, front: _Front, k: Real, count: int) -> bool:
         """Add the correction for going over to an integral after index k, if it is accurate enough there."""
@@ -175,6 +179,7 @@ class _Summation:
         correction, last = (self.ctx.fdot(values, weights) for weights in junction_rule(self.overlap, self.rule_digits))
         if abs(last) > self.negligible and count < 100 * self.window:
             return False
+        front.correction = correction
         self.total += correction
         self.error += abs(last)
         return True
