@@ -156,7 +156,7 @@ def _pinned(value: Any, point: Any) -> Any:
     if not point:
         return value
     if isinstance(value, Witness):
-        return Witness(*_pinned((value.eta, value.f, value.other_eta), point), parameters=point)
+        return Witness(*_pinned((value.eta, value.f, value.other_eta, point), point))
     if isinstance(value, Line):
         return Line(_pinned(value.parts, point))
     if isinstance(value, tuple):

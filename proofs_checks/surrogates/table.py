@@ -67,7 +67,8 @@ def _curves(
     analyses: dict[str, SurrogateAnalysis], part: Any, variable: sp.Symbol, low: float, high: float
 ) -> tuple[Curve, ...]:
     """A curve that repeats an earlier one over part of its range is dashed, so that both show."""
-    ctx, curves = context(20), []
+    ctx = context(20)
+    curves: list[Curve] = []
     for name, analysis in analyses.items():
         formula = part(analysis)
         if formula is not None and formula.free_symbols <= {variable}:

@@ -34,7 +34,7 @@ class Generators:
         self._count = 0
         rational = self._walk(formula)
         self.meaning: dict[sp.Symbol, sp.Expr] = {}
-        shared = {}
+        shared: dict[sp.Symbol, sp.Expr] = {}
         for (base, unit), symbols in self._powers.items():
             step = sp.Rational(1, sp.ilcm(1, *(multiple.q for multiple in symbols)))
             step *= sp.igcd(0, *(int(multiple / step) for multiple in symbols))

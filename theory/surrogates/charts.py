@@ -126,14 +126,15 @@ def _implicit(formula: sp.Expr, low: sp.Expr, high: sp.Expr, reals: Reals, depth
     cells = _boxes(formula, low, high, reals, MANY_BOXES) if numeric and not depth else None
     if cells is None:
         raise Undecided(f"the zeros of {sp.sstr(formula)[:80]} cannot be located")
-    crossings = [root for cell in cells for root in _crossing(formula, sp.S.One, *cell, reals)]
+    crossings = [root for cell in cells for root in _crossing(formula, sp.S.One, formula.diff(X), cell, reals)]
     return [*crossings, *(end for cell in cells for end in cell)]
 
 
 def _boxes(formula: sp.Expr, low: sp.Expr, high: sp.Expr, reals: Reals, most: int) -> list[Cell] | None:
     """Return cells, on each of which the formula is monotone, that hold all its zeros; None if over budget."""
     slope = formula.diff(X)
-    pending, monotone = [(low, high)], []
+    pending = [(low, high)]
+    monotone: list[Cell] = []
     for _ in range(most):
         if not pending:
             return monotone
@@ -164,7 +165,7 @@ def _by_rolle(formula: sp.Expr, low: sp.Expr, high: sp.Expr, reals: Reals, depth
         turns = zeros(slope, start, end, reals, depth + 1)
         found += [turn for turn in turns if not reals.sign(at(formula, turn))]
         for cell in pairwise([start, *turns, end]):
-            found += _crossing(formula, divisor, *cell, reals)
+            found += _crossing(formula, divisor, slope, cell, reals)
     return found
 
 
@@ -187,20 +188,24 @@ def _simplifying_divisor(formula: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     return bottom / denominator.xreplace(meaning), top.diff(X) * bottom - top * bottom.diff(X)
 
 
-def _crossing(formula: sp.Expr, divisor: sp.Expr, low: sp.Expr, high: sp.Expr, reals: Reals) -> list[sp.Expr]:
-    """Return the zero, if there is one, on a cell where formula/divisor is monotone."""
+def _crossing(formula: sp.Expr, divisor: sp.Expr, slope: sp.Expr, cell: Cell, reals: Reals) -> list[sp.Expr]:
+    """Return the zero, if there is one, on a cell where formula/divisor is monotone with the sign of `slope`."""
+    first = -sign_on(slope, *cell, reals) * sign_on(divisor, *cell, reals)  # the formula's sign before a zero
 
-    def end_sign(point: sp.Expr, side: int) -> int:
+    def reaches(sign: int, end: sp.Expr, side: int) -> bool:
+        """Does the formula take this sign near one end?"""
+        if end in INFINITIES and not parameters_of(formula, *cell):
+            far = reals.between(*cell) - side * 64
+            if sign_of(enclose_on(formula, far, far)) == sign:
+                return True
         with suppress(Undecided):
-            if sign := reals.compare(limit(formula, point, side, reals), sp.S.Zero):
-                return sign
-        quotient = limit(sp.Add(*(term / divisor for term in sp.Add.make_args(formula))), point, side, reals)
-        return reals.compare(quotient, sp.S.Zero) * sign_on(divisor, low, high, reals)
+            if found := reals.compare(limit(formula, end, side, reals), sp.S.Zero):
+                return found == sign
+        quotient = limit(sp.Add(*(term / divisor for term in sp.Add.make_args(formula))), end, side, reals)
+        return reals.compare(quotient, sp.S.Zero) * sign_on(divisor, *cell, reals) == sign
 
-    first = end_sign(low, 1)
-    if not first or first * end_sign(high, -1) >= 0:
-        return []
-    return [only_zero(formula, low, high, first, reals)]
+    ends = sorted([(first, cell[0], 1), (-first, cell[1], -1)], key=lambda end: end[1] in INFINITIES)
+    return [only_zero(formula, *cell, first, reals)] if first and all(reaches(*end) for end in ends) else []
 
 
 def only_zero(formula: sp.Expr, low: sp.Expr, high: sp.Expr, first: int, reals: Reals) -> sp.Expr:

@@ -28,7 +28,7 @@ def _lemma(name: str, given: str, then: str, settings: str = "", unchecked: str 
 
 
 def _step(where: str, given: str, then: str) -> Step:
-    return Step.read(*(list(filter(None, text.split(";"))) for text in (where, given)), then)
+    return Step.read(where.split(";") if where else [], given.split(";") if given else [], then)
 
 
 def _q(f: str) -> str:

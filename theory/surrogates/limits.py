@@ -67,7 +67,7 @@ def _by_parts(node: sp.Expr, point: sp.Expr, reals: Reals) -> sp.Expr:
     parts = [_by_parts(argument, point, reals) for argument in node.args]
     infinite = {part for part in parts if part in INFINITIES}
     if node.is_Pow:
-        return _power(*parts, reals)
+        return _power(parts[0], parts[1], reals)
     if not infinite:
         vanishing_log = isinstance(node, sp.log) and not reals.sign(parts[0])
         return -sp.oo if vanishing_log else node.func(*parts)

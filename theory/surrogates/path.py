@@ -106,9 +106,9 @@ def single_crossing_path(shape: Shape) -> list[Stage] | None:
 
 def _odds(down: sp.Expr, up: sp.Expr, point: sp.Expr, side: int, reals: Reals) -> sp.Expr:
     """Return the limit of down/up, where up is positive."""
-    if point != sp.oo and not reals.compare(limit(up, point, side, reals), ZERO):
-        if sign := reals.compare(limit(down, point, side, reals), ZERO):
-            return sign * sp.oo
+    stalls = point != sp.oo and not reals.compare(limit(up, point, side, reals), ZERO)
+    if stalls and (sign := reals.compare(limit(down, point, side, reals), ZERO)):
+        return sign * sp.oo
     return limit(down / up, point, side, reals)
 
 

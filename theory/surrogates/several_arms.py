@@ -122,8 +122,8 @@ def _either_method(two: TwoArms, arms: int, ray: _Ray, spread: sp.Expr) -> Decis
             sides = within(ATTEMPT, lambda: (supremum(phi, -sp.oo, ZERO), supremum(phi, ZERO, sp.oo)))
             peaks_early = reals.compare(*sides) >= 0
     if peaks_early:
-        text = "It is as high for x ≤ 0 as anywhere, so an arm with all the reward loses nothing by ranking last."
-        return Decision(False, line(text), Witness((ONE, *[ZERO] * (arms - 1))))
+        cause = "It is as high for x ≤ 0 as anywhere, so an arm with all the reward loses nothing by ranking last."
+        return Decision(False, line(cause), Witness((ONE, *[ZERO] * (arms - 1))))
     return None
 
 

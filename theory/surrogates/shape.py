@@ -95,7 +95,7 @@ class Shape:
     def bounded_above(self) -> bool:
         """An analytic piece can be unbounded only towards one of its ends."""
         return all_hold(
-            lambda piece=piece, side=side: self._bounded_towards(piece, side)  # type: ignore[misc]
+            lambda piece=piece, side=side: self._bounded_towards(piece, side)
             for piece in self.phi.pieces
             for side in (1, -1)
         )

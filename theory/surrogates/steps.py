@@ -223,7 +223,7 @@ def _orders(
         return found
 
     pending: list[tuple[Fact, ...]] = [()]
-    cases = []
+    cases: list[tuple[tuple[Fact, ...], list[_Link]]] = []
     for _ in range(MAX_CASES):
         if not pending:
             return cases
