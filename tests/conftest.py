@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -9,6 +10,13 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_generate_tests(metafunc):
+    """`@pytest.mark.reference("risk", "optimal")` runs a test on each `case` of that list in tests/reference."""
+    if mark := metafunc.definition.get_closest_marker("reference"):
+        file, key = mark.args
+        metafunc.parametrize("case", json.loads((Path(__file__).parent / f"reference/{file}.json").read_text())[key])
 
 
 @pytest.fixture

@@ -59,10 +59,12 @@ def sum_against_balls(random):
 
 
 def sum_against_more_digits(random):
-    """A far-out risk against the same with 20 more digits, which takes other windows, panels and rules."""
+    """A risk at any cut-off against the same with 20 more digits, which takes other windows, panels and rules."""
     case = draw_case(random)
-    lam = f"exp(-{random.choice(['3', '40', '700', '10^5', '10^12', '10^40'])})"
-    rough, fine = (risk(case.problem, 1, lam, digits) for digits in (30, 50))
+    nearby = abs(case.logs(np.array([10 ** random.uniform(1, 3.5)]), DOUBLE)[0][0])  # where windows meet
+    lam = f"exp(-{random.choice([*[f'{nearby:.3f}'] * 4, '3', '700', '10^5', '10^12', '10^40'])})"
+    digits = random.choice([3, 8, 14, 30, 30])
+    rough, fine = (risk(case.problem, 1, lam, count) for count in (digits, digits + 20))
     with mpmath.workdps(120):
         pairs = [[mpmath.mpf(getattr(found, key)) for found in (rough, fine)] for key in ("bias2", "variance")]
         gaps = [0 if a == b else abs(a / b - 1) for a, b in pairs]

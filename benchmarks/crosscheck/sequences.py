@@ -33,6 +33,7 @@ MAIN = {
     "2^({p}k)": lambda k, p, m: p * k * m.log(2),
     "exp({p}sqrt(k))": lambda k, p, m: p * m.exp(m.log(k) / 2),
     "exp({p}k^(3/2))": lambda k, p, m: p * m.exp(3 * m.log(k) / 2),
+    "exp({p}k^0.63)": lambda k, p, m: p * m.exp(63 * m.log(k) / 100),
     "exp({p}k^2/4)": lambda k, p, m: p * k * k / 4,
     "exp({p}log(k+1)^2)": lambda k, p, m: p * m.log(k + 1) ** 2,
     "exp({p}sqrt(k^2+k))": lambda k, p, m: p * m.exp(m.log(k * k + k) / 2),
@@ -51,7 +52,7 @@ EXTRA = {
     "k^{p}": MAIN["k^{p}"],
     "(1+50/k)": lambda k, p, m: m.log(1 + 50 / k),
 }
-SIZES = [Fraction(text) for text in ("1/4", "1/3", "1/2", "1", "1", "3/2", "2", "2", "3", "4", "199/100")]
+SIZES = [Fraction(text) for text in ("1/4", "1/3", "1/2", "1", "1", "3/2", "2", "2", "3", "4", "199/100", "37/100")]
 FILTERS = ["tikhonov"] * 5 + ["iterated:2", "iterated:5", "landweber", "cutoff"]
 
 

@@ -29,7 +29,7 @@ _MAX_BIAS_PEAKS = 6
 
 def anchor_at(index: Real, sequences: list[Any], ctx: Any, digits: int) -> Anchor:
     """Measure how fast the sequences change at an index."""
-    step = max(ctx.one, ctx.ldexp(index, 12 - ctx.prec))
+    step = max(ctx.one, ctx.ldexp(index, 12 - ctx.prec) * ctx.mag(index))  # large enough to change log(index)
     slopes = []
     for sequence in sequences:
         here, there = sequence(index), sequence(index + step)

@@ -170,7 +170,9 @@ class _Summation:
             ):
                 break
         front.position, front.mass = k + front.direction / 2, k * previous
-        if other is not None and count == room:  # the fronts met, so no integral is left to correct for
+        if other is not None and count >= room:  # the fronts met
+            if other.live and not other.by_terms:  # a sum joins an integral only through `_join`
+                raise _Rough(self.ctx.nint(other.anchor.index))
             self.total -= other.correction
 
     def _join(self, front: _Front, k: Real, count: int) -> bool:

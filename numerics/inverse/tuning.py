@@ -186,9 +186,11 @@ class RiskCurve:
         ends = [self.at(edge, _FINE_DIGITS) for edge in (left, right)]
         if ends[0].bias + ends[1].variance >= self._least(_FINE_DIGITS).risk * (1 - 1e-13):
             return
-        # A minimum may hug either end of a wide cell, so probe just inside both.
+        # A minimum may hug either end of a wide cell, or be a shallow dip before a plateau.
         nudge = min(1e-6, (right - left) * 1e-3)
-        probes = [self.at(point, _FINE_DIGITS) for point in (left + nudge, right - nudge)]
+        last = samples[-1].log_lam if samples else left
+        inner = [last + shift for shift in (2, 5, 9, 14) if 2 * shift < right - last]
+        probes = [self.at(point, _FINE_DIGITS) for point in (left + nudge, *inner, right - nudge)]
         points = sorted({point.log_lam: point for point in (*samples, *probes, *ends)}.values())
         dips = [trio for trio in zip(points, points[1:], points[2:], strict=False) if _is_dip(*trio)]
         for a, b, c in sorted(dips, key=lambda trio: trio[1].risk)[:5]:

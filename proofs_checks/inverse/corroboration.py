@@ -26,6 +26,7 @@ Point = Mapping[sp.Symbol, sp.Expr]
 DECADES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 200, 300, 1000, 10**4, 10**6, 10**9, 10**15)
 FEW_DECADES = (2, 5, 10, 30, 100, 1000, 10**4)
 _OFFBEAT_DECADES = (37, 61, 83, 139, 223, 421, 677)  # more phases, for a ratio that swings without bound
+_DEEP_DECADES = tuple(10**power for power in (6, 9, 15, 30, 50, 80, 120, 190))  # to outlast a slow start
 _TABLE_DECADES = (2, 10, 30, 100, 1000, 10**6, 10**15)
 _DRIFT = 12  # in the log of a ratio: more than any constant factor seen in a settled problem
 _DIGITS = 3
@@ -115,20 +116,31 @@ class Ladder:
     """A quantity and its claimed order at one parameter point, over many decades."""
 
     def __init__(self, quantity: Quantity, claimed: sp.Expr, point: Point, swings: bool = False) -> None:
-        self.quantity, self.point, self.swings = quantity, point, swings
+        self.quantity, self.claimed, self.point, self.swings = quantity, claimed.xreplace(point), point, swings
         self.samples: list[_Sample] = []
         self.obstacle = ""
         for decades in sorted({*quantity.decades, *(_OFFBEAT_DECADES if swings else ())}):
-            try:
-                order = value_at(claimed.xreplace(point), quantity.variable, decades)
-                self.samples.append(_Sample(decades, quantity.evaluate(point, decades), order))
-            except Undecided as reason:
-                self.obstacle = str(reason)
-                if self.samples:
-                    break
+            if not self._add_sample(decades) and self.samples:
+                break
+
+    def _add_sample(self, decades: int) -> bool:
+        try:
+            order = value_at(self.claimed, self.quantity.variable, decades)
+            self.samples.append(_Sample(decades, self.quantity.evaluate(self.point, decades), order))
+        except Undecided as reason:
+            self.obstacle = str(reason)
+            return False
+        return True
 
     def contradicts(self, derived: sp.Expr | None) -> bool:
-        """True if the last samples run away from the order that the symbolic route derived."""
+        """True if the samples run away from the order that the symbolic route derived, however far out they go."""
+        while self._drifts(derived):
+            further = next((decades for decades in _DEEP_DECADES if decades > self.samples[-1].decades), None)
+            if further is None or not self._add_sample(further):
+                return True
+        return False
+
+    def _drifts(self, derived: sp.Expr | None) -> bool:
         last, variable = self.samples[-3:], self.quantity.variable
         if derived is None or len(last) < 3:
             return False

@@ -81,8 +81,9 @@ def judge_order(
     if point is None:
         return Verdict(outcome.status, statement, reason, outcome.holds_when, evidence=tuple(evidence))
     ladder = Ladder(quantity, claimed, point, finding.dips)
+    conflict = ladder.contradicts(finding.order)
     evidence.append(ladder.evidence())
-    if ladder.contradicts(finding.order):
+    if conflict:
         reason = line(
             f"The {name} was derived to be ", order_line(finding.order), ", but the numbers drift away from it."
         )

@@ -80,7 +80,7 @@ class Balance:
 
         Each candidate is judged as a user's claim would be, and is returned only if it passes.
         """
-        if self.best is None:
+        if self.best is None or self.orders.bias.blurred:
             return None
         for lam in self._candidates():
             try:
@@ -110,4 +110,8 @@ class Balance:
         terms = (log_h if sharp else log_h.above()).ordered()
         prefixes = [Series(scale, dict(terms[:count])) for count in range(1, len(terms) + 1)]
         rescaled = [prefixes[0] * factor for factor in (sp.S.Half, 2)] if prefixes else []
-        return [(-guess).exp_formula(1 / EPS) for guess in (prefixes if sharp else prefixes[-1:]) + rescaled]
+        guesses = (prefixes if sharp else prefixes[-1:]) + rescaled
+        if len(prefixes) > 1 and log_h.trend(iterated_log(1)) and not orders.bias.log.trend(iterated_log(1)):
+            # The bias needs N only up to a factor, and a long expansion can exceed 1 until ε is tiny.
+            guesses = rescaled[:1] + guesses
+        return [(-guess).exp_formula(1 / EPS) for guess in guesses]

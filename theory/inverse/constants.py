@@ -7,6 +7,7 @@ from rateaudit.theory.inverse.risk_orders import RiskOrders
 from rateaudit.theory.orders.series import ONE, Series, iterated_log, level_of
 
 _LOG = iterated_log(1)
+_MAX_ROOT = 40
 _Power = tuple[sp.Expr, sp.Expr]  # (c, p) for c·k^p
 
 
@@ -50,10 +51,15 @@ def _is_exponential(logarithm: Series) -> bool:
     return bool(logarithm.terms) and level_of(logarithm.lead()[0]) == 0
 
 
+def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    """SymPy multiplies out roots of high degree, which can take hours, so those are given in decimals."""
+    return base.evalf(30) ** exponent if exponent.is_Rational and exponent.q > _MAX_ROOT else base**exponent
+
+
 def _least_sum(bias: sp.Expr, decay: sp.Expr, variance: sp.Expr, growth: sp.Expr) -> sp.Expr:
     """Return the minimum over N of bias·N^(-decay) + variance·N^growth."""
     total = decay + growth
-    return total / decay * variance ** (decay / total) * (decay * bias / growth) ** (growth / total)
+    return total / decay * _power(variance, decay / total) * _power(decay * bias / growth, growth / total)
 
 
 def _mild_sobolev(orders: RiskOrders, worst: _Power, noise: _Power) -> dict[str, sp.Expr]:
@@ -68,15 +74,15 @@ def _mild_sobolev(orders: RiskOrders, worst: _Power, noise: _Power) -> dict[str,
         return found
     scale, s = h
     variance = size * sp.gamma(p / s) * sp.gamma(2 - p / s) / s
-    found["variance"] = variance * scale ** (-p / s)
+    found["variance"] = variance * _power(scale, -p / s)
     if sign(s - alpha) > 0:
         t = alpha / s
-        bias = radius * (t**t * (1 - t) ** (1 - t)) ** 2
+        bias = radius * _power(t, 2 * t) * _power(1 - t, 2 - 2 * t)
     elif _are_pure_powers(orders):  # the first coefficient carries the bias
         bias, decay = radius, 2 * s
     else:
         return found
-    found |= {"bias": bias * scale ** (decay / s), "best": _least_sum(bias, decay, variance, p)}
+    found |= {"bias": bias * _power(scale, decay / s), "best": _least_sum(bias, decay, variance, p)}
     return found | ({"ratio": found["best"] / found["pinsker"]} if sign(s - alpha) == 0 else {})
 
 
@@ -89,15 +95,15 @@ def _cutoff_coefficient(logarithm: Series) -> sp.Expr:
     """Return c in N ~ c·(a monomial in log 1/ε), where |logarithm(N)| = 2 log(1/ε)."""
     monomial, coefficient = logarithm.lead()
     logs = monomial[1] if len(monomial) > 1 else 0  # log N ~ (log log 1/ε)/power
-    return (2 * monomial[0] ** logs / (logarithm.sign() * coefficient)) ** (1 / monomial[0])
+    return _power(2 * monomial[0] ** logs / (logarithm.sign() * coefficient), 1 / monomial[0])
 
 
 def _mild_analytic(orders: RiskOrders, noise: _Power) -> dict[str, sp.Expr]:
     """The bias is negligible just past the balance, so the risk is the variance of a projection."""
     size, p = noise[0], noise[1] + 1
-    found = {"pinsker": size / p * _cutoff_coefficient(orders.worst) ** p}
+    found = {"pinsker": size / p * _power(_cutoff_coefficient(orders.worst), p)}
     if orders.model.filter.name == "cutoff" or (_is_exponential(orders.h) and orders.model.filter.name == "iterated"):
-        found["best"] = size / p * _cutoff_coefficient(orders.bias.log) ** p
+        found["best"] = size / p * _power(_cutoff_coefficient(orders.bias.log), p)
         if orders.bias.log.lead()[0] == orders.worst.lead()[0]:
             found["ratio"] = found["best"] / found["pinsker"]
     return found
@@ -105,7 +111,7 @@ def _mild_analytic(orders: RiskOrders, noise: _Power) -> dict[str, sp.Expr]:
 
 def _severe_sobolev(orders: RiskOrders, worst: _Power) -> dict[str, sp.Expr]:
     """The variance is negligible just short of the balance, so the risk is the bias of a projection."""
-    found = {"pinsker": worst[0] * _cutoff_coefficient(orders.noise) ** worst[1]}
+    found = {"pinsker": worst[0] * _power(_cutoff_coefficient(orders.noise), worst[1])}
     if orders.model.filter.name == "cutoff" or _is_exponential(orders.h):
-        found["best"] = worst[0] * _cutoff_coefficient(orders.variance.log) ** worst[1]
+        found["best"] = worst[0] * _power(_cutoff_coefficient(orders.variance.log), worst[1])
     return found

@@ -154,7 +154,8 @@ def _regime(balance: Balance) -> Regime:
             regime = replace(regime, lam=lam, bias=as_order(risk.bias.log), variance=as_order(risk.variance.log))
             lines.append(steps.risk_at_step(lam, risk))
         else:
-            reasons.append("λ has no closed form: it is 1/h(N) at the root N of the balance equation")
+            factor = "a small enough multiple of " if orders.bias.blurred else ""
+            reasons.append(f"λ has no closed form: it is {factor}1/h(N) at the root N of the balance equation")
     optimal = attempt(lambda: balance.optimal)
     lines.append(steps.minimax_step(balance))
     if optimal is not None:

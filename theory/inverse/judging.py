@@ -1,5 +1,6 @@
 """The order of the risk at a given λ, and how it compares with a claimed order."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 
@@ -67,8 +68,14 @@ def risk_at(orders: RiskOrders, log_lam: Series) -> RiskAt:
     if log_lam.trend() >= 0:  # λ does not tend to 0, so neither does the bias
         return RiskAt(Side(scale.term(0)), Side(log_noise(scale)))
     target = -log_lam if orders.model.filter.name == "cutoff" else -log_lam.above()
-    bias, variance = (_at_cutoff(orders, side, target) for side in (orders.bias, orders.variance))
-    return RiskAt(bias, Side(variance.log + log_noise(scale), variance.dips))
+    variance = _at_cutoff(orders, orders.variance, target)
+    variance = Side(variance.log + log_noise(scale), variance.dips)
+    if orders.bias.blurred:  # a slowly growing factor in λ outweighs the unknown constant
+        with suppress(Undecided):
+            bound = at_root(orders.bias.log, orders.h, target - scale.term(1, iterated_log(4)))
+            if (bound - variance.log).trend() < 0:
+                return RiskAt(Side(bound, blurred=True), variance)
+    return RiskAt(_at_cutoff(orders, orders.bias, target), variance)
 
 
 def in_terms_of_lam(orders: RiskOrders, side: Side) -> Side:
@@ -77,7 +84,12 @@ def in_terms_of_lam(orders: RiskOrders, side: Side) -> Side:
 
 
 def _at_cutoff(orders: RiskOrders, side: Side, target: Series) -> Side:
-    return Side(at_root(side.log, orders.cutoff_equation, target), side.dips)
+    if not side.blurred:
+        return Side(at_root(side.log, orders.cutoff_equation, target), side.dips)
+    found = at_root(side.log, orders.cutoff_equation, target + orders.scale.big_o())
+    if not found.above().terms:
+        raise Undecided("Landweber's bias here depends on its step, which sets a constant inside an exponential")
+    return Side(found)
 
 
 def compare(sides: list[Side], claimed: Series) -> Comparison:

@@ -13,6 +13,7 @@ from rateaudit.core.problem import Model
 from rateaudit.core.symbols import K
 from rateaudit.core.weights import depends_on_parameters, zeros_of
 from rateaudit.theory.orders.expansion import Expansion
+from rateaudit.theory.orders.inversion import at_root
 from rateaudit.theory.orders.series import Imprecise, Scale, Series
 from rateaudit.theory.orders.sums import SumOrder, is_steep, sum_order
 
@@ -24,6 +25,8 @@ class Side:
     log: Series
     dips: bool = False
     """True if this order is attained at whole N only, and the true value falls far below it in between."""
+    blurred: bool = False
+    """In N: true if it holds only after λ is multiplied by an unknown constant. In ε: true if it is a mere bound."""
 
 
 class RiskOrders:
@@ -111,10 +114,15 @@ class RiskOrders:
         if self.saturated:
             return Side(self.worst - self.damped)
         if kind == "landweber" and self.worst.trend(self.h.lead()[0]):
-            raise Undecided(
-                "the space is smoother than every power of the operator, where Landweber's bias depends on its step"
-            )
+            return Side(self._landweber_bias(), blurred=True)
         return Side(self.worst, is_steep(self.worst) and (kind != "iterated" or is_steep(self.damped)))
+
+    def _landweber_bias(self) -> Series:
+        """Where A = −log(worst) outgrows log h, the bias is exp(−A(k)) at h(N) ≍ h(k)·min(A, A′/(log h)′)."""
+        if is_steep(self.h) or is_steep(self.kept):
+            raise Undecided("Landweber's bias is not analysed where h is steep and the space is smoother still")
+        size, slope = map(self._exact, (self.worst.log(), self.worst.derivative().log() - self.h.derivative().log()))
+        return at_root(self.worst, self.h + (slope if (slope - size).trend() < 0 else size), self.h)
 
     @cached_property
     def kept(self) -> Series:

@@ -52,6 +52,13 @@ def _also_in_lam(orders: RiskOrders, side: Side, factor: sp.Expr = sp.S.One) -> 
 def _bias_step(orders: RiskOrders) -> Line:
     if orders.has_floor:
         return line("Bias: some direction of the ellipsoid is lost whatever λ is, so the worst bias is of order 1.")
+    if orders.bias.blurred:
+        return line(
+            "Bias: the space is smoother than every power of h, so the worst coefficient lies well below the cut-off."
+            " Once λ is multiplied by a constant that depends on Landweber's step, the worst squared bias is of order ",
+            orders.bias.log.exp_formula(N),
+            ".",
+        )
     if orders.model.filter.name != "iterated":
         why = line("the filter does not saturate, so the worst coefficient lies at the cut-off")
     else:
@@ -101,7 +108,7 @@ def risk_at_step(lam: sp.Expr, risk: RiskAt) -> Line:
     return line(
         "At ",
         sp.Eq(LAM, lam, evaluate=False),
-        " the squared bias is of order ",
+        f" the squared bias is {'at most ' * risk.bias.blurred}of order ",
         bias,
         ", and the variance of order ",
         variance,
