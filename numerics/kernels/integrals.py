@@ -11,6 +11,7 @@ from gmpy2 import mpfr
 
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.evaluate import context, to_mpmath
+from rateaudit.core.printing import as_decimal
 from rateaudit.core.symbols import R
 from rateaudit.numerics.kernels.bessel import quick_context, to_mpf, to_mpfr
 from rateaudit.numerics.kernels.quadrature import Quadrature
@@ -27,6 +28,11 @@ class Estimate(NamedTuple):
     def has_digits(self, digits: int) -> bool:
         """True if the error leaves that many significant digits."""
         return bool(self.error * 10**digits <= abs(self.value))
+
+    def shortfall(self, k: int) -> str:
+        """Say why this is not a good enough value for F(k)."""
+        value, error = as_decimal(self.value, 3), as_decimal(self.error, 1)
+        return f"F({k}) could not be resolved: quadrature gives {value} with an error of up to {error}"
 
 
 @dataclass

@@ -1,7 +1,6 @@
-"""The spectrum of a Gaussian times exp(κ·cos ωr), which falls too fast for quadrature and has no closed form.
+"""The spectrum Σ_n I_n(κ)·G(k − nω) of a kernel with spectrum G, times exp(κ·cos ωr).
 
-It is a row of Gaussians: Σ_n I_n(κ)·√(π/a)·exp(−(k − nω)²/4a). The log of a term is concave in n, so the sum
-is taken outwards from its peak.
+Quadrature fails on it: under a Gaussian the spectrum falls too fast, and a slow tail resonates with the waves.
 """
 
 from dataclasses import dataclass
@@ -13,13 +12,51 @@ import sympy as sp
 
 from rateaudit.core.errors import Undecided
 from rateaudit.core.evaluate import context, to_mpmath
+from rateaudit.core.logspace import log_values
+from rateaudit.core.symbols import K
+from rateaudit.numerics.kernels.bessel import quick_context
 
-MAX_TERMS = 5_000_000
+MAX_STEPS, MAX_TERMS = 5000, 5_000_000
 
 
 @dataclass(frozen=True)
-class Modulated:
-    """The kernel height·exp(−a·r² + κ·cos ωr). All four numbers are positive."""
+class ModulatedTail:
+    """G is `spectrum` away from 0, and `at_zero` there. It is positive and falls no faster than an exponential."""
+
+    spectrum: sp.Expr
+    at_zero: sp.Expr
+    kappa: sp.Expr
+    omega: sp.Expr
+
+    def at(self, k: int, digits: int) -> Any:
+        """Return F(k). The terms have one peak, because the weights fall faster than G can rise."""
+        ctx = quick_context(10 * (digits // 10 + 2 + len(str(k)) // 10))
+        at_zero, kappa, omega = (to_mpmath(number, (), ctx)() for number in (self.at_zero, self.kappa, self.omega))
+        spectrum, total = to_mpmath(self.spectrum, [K], ctx), ctx.zero
+        for n in range(MAX_STEPS // 10):
+            gaps = [abs(k - side * omega) for side in {n, -n}]
+            total += (pair := ctx.besseli(n, kappa) * sum(spectrum(gap) if gap else at_zero for gap in gaps))
+            if pair * 10 ** (digits + 6) < total:
+                return total
+        raise Undecided(f"the series for F({k}) converges too slowly")
+
+    def logs(self, k: Any) -> Any:
+        """Return log F at an increasing array of frequencies."""
+        ctx, omega, total = context(20), float(self.omega), np.full(len(k), -np.inf)
+        at_zero, kappa = (to_mpmath(number, (), ctx)() for number in (sp.log(self.at_zero), self.kappa))
+        for n in range(min(MAX_STEPS, MAX_TERMS // len(k))):
+            gaps = [np.abs(k - side * omega) for side in {n, -n}]
+            shifted = [np.where(gap, log_values(self.spectrum, np.where(gap, gap, 1)), float(at_zero)) for gap in gaps]
+            pair = float(ctx.ln(ctx.besseli(n, kappa))) + np.logaddexp.reduce(shifted)
+            total = np.logaddexp(total, pair)
+            if (pair - total).max() < -37:
+                return total
+        raise Undecided(f"the series for F({k[-1]}) has too many terms")
+
+
+@dataclass(frozen=True)
+class ModulatedGaussian:
+    """The kernel height·exp(−a·r² + κ·cos ωr). The log of a term is concave in n, so sums start from the peak."""
 
     height: sp.Expr
     a: sp.Expr
@@ -42,7 +79,7 @@ class Modulated:
             middle = (low + high) // 2
             low, high = (middle + 1, high) if term(middle + 1) > term(middle) else (low, middle)
         total = term(low)
-        for step in range(1, 5000):
+        for step in range(1, MAX_STEPS):
             total += (pair := term(low + step) + term(low - step))
             if pair * 10 ** (digits + 6) < total:
                 return height * ctx.sqrt(ctx.pi / a) * total

@@ -43,9 +43,10 @@ class Quadrature:
 
     def _survey(self, end: Any, fade: int, digits: int) -> list[Any]:
         """Find the size and extent of the function, and return the first edges."""
-        points = [gmpy2.exp2(power) * 1.17 for power in _PROBES] + [
-            (a + b) / 2 for a, b in pairwise(sorted(self._knots))
-        ]
+        points = [gmpy2.exp2(power) * 1.17 for power in _PROBES]
+        shares = [0.5, *(share for j in (4, 12, 20, 28) for share in (2.0**-j, 1 - 2.0**-j))]
+        points += [a + (b - a) * share for a, b in pairwise(sorted(self._knots)) for share in shares]
+        points += [max(self._knots) * (1 + share) for share in shares if max(self._knots)]
         probes = {x: value for x in points if (end is None or x < end) and gmpy2.is_finite(value := self._function(x))}
         mass = {x: abs(value) * x for x, value in probes.items()}
         if not any(mass.values()):
@@ -85,7 +86,7 @@ class Quadrature:
         centre, half = (low + high) / 2, (high - low) / 2
         nodes, cosines, monomials = _tables(self._degree, self._bits)
         self._attempts += 1
-        if self._attempts > min(MAX_PANELS, MAX_WORK // len(nodes) ** 2):
+        if self._attempts > min(MAX_PANELS, MAX_WORK // len(nodes) ** 2) or not (half and self._tolerance):
             raise Undecided("the quadrature did not converge")
         values = [self._function(centre + half * node) for node in nodes]
         if not all(map(gmpy2.is_finite, values)):

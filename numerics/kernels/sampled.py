@@ -21,6 +21,8 @@ class Sampled:
     k: Any
     values: Any
     ends_abruptly: bool
+    clear: int
+    """The values up to this index stand well above the round-off, and so would their troughs."""
 
     @staticmethod
     def of(integrals: Sequence[Integral]) -> "Sampled":
@@ -34,7 +36,8 @@ class Sampled:
                 break
         kept = np.trim_zeros(np.array(values), "b")
         abrupt = len(kept) < 5 and (not len(kept) or abs(kept[-1]) > 1e7 * float(estimate.error))
-        return Sampled(np.array(frequencies[: len(kept)], dtype=float), kept, abrupt or len(kept) < 3)
+        clear = len(np.trim_zeros(np.abs(kept) > 2000 * float(estimate.error), "b"))
+        return Sampled(np.array(frequencies[: len(kept)], dtype=float), kept, abrupt or len(kept) < 3, clear)
 
     def tail(self) -> tuple[Any, float]:
         """Fit the last three quarters of the measured range. See `fitted_tail`."""

@@ -54,7 +54,8 @@ class Filler:
         values = self._fast(k.astype(float))
         if not len(good := np.flatnonzero(~np.isnan(values))):
             return None
-        filled = np.array([np.sign(values), np.log(np.abs(values))])
+        with np.errstate(divide="ignore"):
+            filled = np.array([np.sign(values), np.log(np.abs(values))])
         for index in good[np.minimum([0, 1, 2, len(good) // 7, len(good) // 2, len(good) - 1], len(good) - 1)]:
             sign, logarithm = self._one_by_one(k[index : index + 1])[:, 0]
             if sign != filled[0, index] or not abs(logarithm - filled[1, index]) <= _FORMULA_TOLERANCE:

@@ -1,21 +1,22 @@
 """`analyze_kernel` and `compare_kernels`."""
 
-import operator as operators
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import sympy as sp
 
-from rateaudit.core.display import Curve, line
+from rateaudit.core.display import Curve, joined, line
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.evaluate import context
 from rateaudit.core.formula import parse_log
 from rateaudit.core.kernels import Kernel, read_kernel
 from rateaudit.core.printing import as_decimal, as_text
-from rateaudit.core.problem import Problem
+from rateaudit.core.problem import WEIGHTS, Problem
 from rateaudit.proofs_checks.kernels.coefficients import Coefficients, coefficients_of
 from rateaudit.proofs_checks.kernels.corroboration import corroborate, fitted_decay
 from rateaudit.proofs_checks.kernels.decision import settings_of, tune
@@ -68,25 +69,18 @@ def compare_kernels(
 def read_frequencies(at: Any) -> list[int]:
     """Read whole numbers, given as such or as text with commas."""
     items = at.split(",") if isinstance(at, str) else at if isinstance(at, Iterable) else [at]
-    frequencies = []
-    for item in items:
-        try:
-            value = (
-                context(40).mpf(item.strip()[:60])
-                if isinstance(item, str)
-                else operators.index(item)
-                if not isinstance(item, float)
-                else item
-            )
-            valid = 0 <= value <= MAX_FREQUENCY and value == int(value)
-        except (ValueError, TypeError, ZeroDivisionError):
-            valid = False
-        if not valid:
-            raise InputError(f'at "{item}": frequencies are whole numbers from 0 to 1e30. Write them as in 0,1,5.')
-        frequencies.append(int(value))
-        if len(frequencies) > MAX_FREQUENCIES:
-            raise InputError(f"at: more than {MAX_FREQUENCIES} frequencies were given. Ask for fewer.")
+    frequencies = [_frequency(item) for item in islice(items, MAX_FREQUENCIES + 1)]
+    if len(frequencies) > MAX_FREQUENCIES:
+        raise InputError(f"at: more than {MAX_FREQUENCIES} frequencies were given. Ask for fewer.")
     return list(dict.fromkeys(frequencies))
+
+
+def _frequency(item: Any) -> int:
+    with suppress(ArithmeticError):
+        value = Decimal(str(item))
+        if 0 <= value <= MAX_FREQUENCY and value == value.to_integral_value():
+            return int(value)
+    raise InputError(f'at "{item}": frequencies are whole numbers from 0 to 1e30. Write them as in 0,1,5.')
 
 
 def _problem(fields: dict[str, Any], eps: object, kernels: Sequence[Kernel]) -> Problem | None:
@@ -124,9 +118,7 @@ def _describe(kernel: Kernel, frequencies: Sequence[int], digits: int) -> Kernel
     checks = corroborate(kernel)
     evidence = [check.evidence for check in checks]
     if decay and decay.source and decay.envelope != 0:
-        evidence.insert(
-            0, Evidence("symbolic", line("The behaviour of F(k) for large k follows from ", decay.source, "."))
-        )
+        evidence.insert(0, Evidence("symbolic", decay.derivation))
     if kernel.function and found.definite is None:
         evidence += filter(None, [fitted_decay(kernel)])
     leading = dict.fromkeys(decay.leading if decay else ())
@@ -145,6 +137,7 @@ def _describe(kernel: Kernel, frequencies: Sequence[int], digits: int) -> Kernel
         reasons=reasons,
         evidence=tuple(evidence),
         notes=kernel.notes,
+        _diverges=transform is not None and not transform.integrable,
     )
 
 
@@ -156,16 +149,15 @@ def _shown(coefficients: Coefficients, k: int, digits: int) -> str:
         if value is None:
             raise Undecided(f"F({k}) has no closed form that holds for all the parameters; give them values")
         text = "nan" if value is sp.nan else as_text(sp.factor_terms(value)).replace("oo", "inf")
-    elif kernel.function:
-        estimate = coefficients.measured(k, digits)
-        if not (standing := next((n for n in range(min(digits, 15), 0, -1) if estimate.has_digits(n)), 0)):
-            raise Undecided(
-                f"F({k}) is lost in the round-off of the function, below {as_decimal(10 * estimate.error, 1)}"
-            )
-        text = as_decimal(estimate.value, standing)
-    else:
-        value = coefficients.value(k, digits + 1)
+    elif (value := coefficients.derived(k, digits + 1)) is not None:
         text = as_decimal(value, digits) if value else "0"
+    else:
+        estimate = coefficients.measured(k, digits + 1)
+        if not (
+            standing := next((n for n in range(digits, 0, -1) if estimate.has_digits(n + (not kernel.function))), 0)
+        ):
+            raise Undecided(estimate.shortfall(k))
+        text = as_decimal(estimate.value, standing)
     if text == "nan":
         raise Undecided("F(0) does not exist, because the kernel grows; the other values are its generalised transform")
     return text
@@ -184,11 +176,14 @@ def _decide(analysis: KernelAnalysis, kernel: Kernel, problem: Problem | None, e
         reasons.update({f"settings.{s.name}": f"{s.name}: {s.reason}" for s in analysis.settings if s.reason})
     if problem is None or analysis.definite == "indefinite":
         return analysis
+    weights = {letter: problem.model.weights[name] for name, letter in WEIGHTS.items() if name != "penalty"}
+    shown = [sp.Eq(sp.Symbol(f"{x}_k"), w, evaluate=False) for x, w in weights.items() if w != 1 or x in ("a", "b")]
+    described = joined(", ", [*shown, f"filter {problem.model.filter}", *problem.model.assumptions])
     problem = replace(problem, kernel=kernel)
     if not obstacle:
         from rateaudit.proofs_checks.inverse.questions import derive
 
-        analysis = replace(analysis, regimes=derive(problem).regimes)
+        analysis = replace(analysis, regimes=derive(problem).regimes, _problem=described)
     try:
         return analysis if eps is None else replace(analysis, **tune(problem, eps))
     except Undecided as reason:

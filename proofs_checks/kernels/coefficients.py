@@ -11,17 +11,16 @@ import sympy as sp
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.evaluate import context, to_mpmath
 from rateaudit.core.kernels import Kernel
-from rateaudit.core.symbols import R
 from rateaudit.numerics.kernels.integrals import Estimate, Integral, guess_integrals, total
 from rateaudit.numerics.kernels.values import ClosedForm
-from rateaudit.theory.kernels.algebra import sign, summands
-from rateaudit.theory.kernels.closed_forms import modulated_gaussian
+from rateaudit.theory.kernels.algebra import sign
+from rateaudit.theory.kernels.modulation import modulation_of
 from rateaudit.theory.kernels.parts import Part
 from rateaudit.theory.kernels.pieces import separate
 from rateaudit.theory.kernels.transform import Transform
 
 if TYPE_CHECKING:
-    from rateaudit.numerics.kernels.modulated import Modulated
+    from rateaudit.numerics.kernels.modulated import ModulatedGaussian, ModulatedTail
     from rateaudit.numerics.kernels.sampled import Sampled
     from rateaudit.numerics.kernels.table import Filler
 
@@ -90,20 +89,31 @@ class Coefficients:
         return [ClosedForm(formula) for formula in (self.transform.formula, *self.transform.classes[1])]
 
     @cached_property
-    def _modulated(self) -> tuple[list["Modulated"], "Coefficients | None"]:
-        """The summands that are modulated Gaussians, and the rest, if the rest is evidently positive."""
-        with suppress(Undecided, InputError):
-            if self.transform and self.transform.formula is None and not self.kernel.parameters:
-                read = {term: modulated_gaussian(term) for term in summands(self.transform.kernel, R)}
-                if any(read.values()):
-                    from rateaudit.numerics.kernels.modulated import Modulated
+    def _terms(self) -> list["Coefficients"]:
+        """The terms of a sum that has no closed form. Those that have one count as one term."""
+        if self.transform is None or self.transform.formula is not None or self.kernel.parameters:
+            return []
+        closed, others = sp.sift(self.transform.terms, lambda term: term.formula is not None, binary=True)
+        groups = [[term] for term in others] + [closed] * bool(closed)
+        with suppress(InputError):
+            found = [Coefficients(Kernel(self.kernel.label, sp.Add(*(t.kernel for t in group)))) for group in groups]
+            return found if others else []
+        return []
 
-                    others = sp.Add(*(term for term, found in read.items() if not found))
-                    rest = coefficients_of(Kernel(self.kernel.label, others)) if others != 0 else None
-                    form = rest and rest.transform and rest.transform.formula
-                    if rest is None or (form is not None and sign(form) in (0, 1)):
-                        return [Modulated(*found) for found in read.values() if found], rest
-        return [], None
+    @cached_property
+    def _modulated(self) -> "ModulatedGaussian | ModulatedTail | None":
+        """The series for a locally periodic kernel."""
+        if self.transform is None or self.kernel.parameters or self._terms:
+            return None
+        with suppress(Undecided, InputError):
+            if found := modulation_of(self.transform.kernel):
+                from rateaudit.numerics.kernels.modulated import ModulatedGaussian, ModulatedTail
+
+                if found.gaussian:
+                    return ModulatedGaussian(*found.gaussian, found.kappa, found.omega)
+                if spectrum := found.slow_spectrum:
+                    return ModulatedTail(*spectrum, found.kappa, found.omega)
+        return None
 
     def _closed_form(self, k: int) -> ClosedForm | None:
         if not self._closed_forms or self.transform is None:
@@ -114,9 +124,8 @@ class Coefficients:
     def derived(self, k: int, digits: int) -> Any:
         """Return F(k) from the closed form, or None if there is none."""
         ctx = context(digits + 10)
-        series, rest = self._modulated
-        if series and k > 0:
-            return ctx.fsum([*(part.at(k, digits) for part in series), rest.value(k, digits) if rest else 0])
+        if self._modulated:
+            return ctx.convert(self._modulated.at(k, digits))
         if k > 0 and (closed := self._closed_form(k)):
             if (value := ctx.zero if closed.formula == 0 else closed.at(k, digits)) is not None:
                 return ctx.convert(value)
@@ -134,7 +143,7 @@ class Coefficients:
         with naming(self.kernel):
             for precision in (p for p in _PRECISIONS if min(digits + 4, effort) <= p <= effort):
                 try:
-                    estimate = total(self.integrals, k, precision)
+                    estimate = self._estimate(k, precision)
                 except Undecided:
                     if best is None:
                         raise
@@ -145,13 +154,22 @@ class Coefficients:
         assert best is not None
         return best
 
+    def _estimate(self, k: int, precision: int) -> Estimate:
+        """Take a sum term by term, so that each term has its own scale and only those that need it are integrated."""
+        if not self._terms or not (k or all(term.transform and term.transform.integrable for term in self._terms)):
+            return total(self.integrals, k, precision)
+        shares, ctx = [], context(precision + 10)
+        for term in self._terms:
+            value = term.derived(k, precision)
+            shares.append(term._estimate(k, precision) if value is None else (value, abs(value) / 10**precision))
+        return Estimate(*map(ctx.fsum, zip(*shares, strict=True)))
+
     def value(self, k: int, digits: int, effort: int = _PRECISIONS[-1]) -> Any:
         """Return F(k) to `digits` digits. F(0) is ±inf or nan if its integral diverges."""
         if (value := self.derived(k, digits)) is not None:
             return value
         if not (estimate := self.measured(k, digits, effort)).has_digits(digits):
-            bound = context(15).nstr(context(15).convert(abs(estimate.value) + estimate.error), 2)
-            raise Undecided(f"F({k}) is below {bound} in size, too small for the quadrature to resolve")
+            raise Undecided(estimate.shortfall(k))
         return estimate.value
 
     def sign(self, k: int) -> int | None:
@@ -190,12 +208,13 @@ class Coefficients:
         """Return the signs and the logs of |F(k)| for 1 ≤ start ≤ k < stop, as two rows. `quick` gives up sooner."""
         import numpy as np
 
-        series, rest = self._modulated
-        if series:
-            logs = [part.logs(np.arange(start, stop)) for part in series] + (
-                [rest.table(start, stop)[1]] if rest else []
-            )
-            return np.array([np.ones(stop - start), np.logaddexp.reduce(logs)])
+        if self._modulated:
+            return np.array([np.ones(stop - start), self._modulated.logs(np.arange(start, stop))])
+        if any(term._modulated for term in self._terms):
+            with suppress(Undecided):
+                signs, logs = np.stack([term.table(start, stop, quick) for term in self._terms], axis=1)
+                if signs.min() >= 0:
+                    return np.array([signs.max(axis=0), np.logaddexp.reduce(logs)])
         filler, filled = self._filler(quick), np.empty((2, stop - start))
         settled, classes = self.transform.classes if self.transform else (None, ())
         middle = min(max(settled or start, start), stop)
@@ -245,10 +264,10 @@ class Coefficients:
 
 
 def _integral(part: Part) -> Integral:
-    knots = [piece.start for piece in part.pieces[1:]]
+    knots = [piece.start for piece in part.pieces[1:]] + ([] if part.periodic else part.bumps)
     points = (
         None if part.closed_form is not None or (part.tail.oscillates and not part.tail.trend) else part.singular_points
     )
-    if points:
+    if points and not knots:
         return Integral(part.pieces[0].formula, part.periodic, height=sp.im(points[0]))
     return Integral(part.formula, part.periodic, knots)

@@ -52,7 +52,7 @@ def corroborate(kernel: Kernel) -> tuple[Corroboration, ...]:
     checks = []
     if transform is None:
         return ()
-    for check in (_closed_form, _leading_term):
+    for check in (_closed_form, _leading_term, _order):
         with suppress(Undecided, InputError):
             checks.append(check(kernel, coefficients_of(kernel.at(point)), point))
     return tuple(check for check in checks if check)
@@ -79,6 +79,8 @@ def _closed_form(kernel: Kernel, numeric: Coefficients, point: Point) -> Corrobo
         for k, e in measured.items()
         if e.has_digits(3) or not agrees
     )
+    if not rows:
+        return None
     table = Table("", ("k", "closed form", "quadrature", "error of quadrature"), rows)
     summary = line(
         f"Quadrature of the kernel {'agrees' if agrees else 'disagrees'} with the closed form", at_point(point), "."
@@ -93,8 +95,10 @@ def _leading_term(kernel: Kernel, numeric: Coefficients, point: Point) -> Corrob
         return None
     leading = [formula.xreplace(point) for formula in transform.decay.leading]
     misses: dict[int, Any] = {}
+    # Until k is far beyond the kernel's own scales, F(k) may rest at another multiple of its leading term.
+    beyond = 100 * max(max(abs(n.p), n.q) for n in sp.Tuple(2, numeric.kernel.formula).atoms(sp.Rational)) ** 2
     with suppress(Undecided):
-        for start in (100**power for power in range(1, 7 if transform.formula is not None else 4)):
+        for start in (100**power for power in range(1, 13 if transform.formula is not None else 4)):
             block = range(
                 start, start + max(len(leading) if len(leading) < 5 else 4, 1 + 2 * leading[0].has(sp.sin, sp.cos))
             )
@@ -106,12 +110,24 @@ def _leading_term(kernel: Kernel, numeric: Coefficients, point: Point) -> Corrob
     if not misses:
         return None
     *earlier, (k, miss) = misses.items()
-    stuck = len(earlier) > 1 and miss > 0.01 and abs(earlier[-1][1] - miss) < 1e-4 * miss
+    stuck = len(earlier) > 1 and k > beyond and miss > 0.01 and abs(earlier[-1][1] - miss) < 1e-4 * miss
     agrees = False if stuck else True if miss < 0.01 else None
-    gap = f"{as_decimal(100 * miss, 2)}%" if miss > 1e-7 else "under 0.00001%"
+    gap = f"{float(100 * miss):.2g}%" if 1e-6 < miss < 0.5 else "under 0.0001%" if miss < 0.5 else "over 50%"
     verdict = {True: "", False: ", and comes no nearer", None: ", so the numbers do not yet confirm it"}[agrees]
-    summary = line(f"Near k = {k}, F(k) differs from its leading term by {gap}", at_point(point), f"{verdict}.")
+    summary = line(f"Near k = {k:.7g}, F(k) differs from its leading term by {gap}", at_point(point), f"{verdict}.")
     return Corroboration(agrees, Evidence("numerical", summary))
+
+
+def _order(kernel: Kernel, numeric: Coefficients, point: Point) -> Corroboration | None:
+    """Show the ratio of F(k) to an order that comes without a leading term."""
+    transform = coefficients_of(kernel).transform
+    if transform is None or transform.decay.leading or (order := transform.decay.order) is None:
+        return None
+    ratios = {k: numeric.value(k, 4, effort=32) / number(order.xreplace(point), k, 6) for k in (10**2, 10**4, 10**6)}
+    shown = ", ".join(f"{as_decimal(ratio, 3)} at k = {k}" for k, ratio in ratios.items())
+    steady = 0 < max(ratios.values()) < 10 * min(ratios.values())
+    summary = line("The ratio of F(k) to its order", at_point(point), f" is {shown}.")
+    return Corroboration(steady or None, Evidence("numerical", summary))
 
 
 def _near(numeric: Coefficients, k: int, size: Any) -> Any:

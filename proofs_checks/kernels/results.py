@@ -7,7 +7,6 @@ from typing import Any
 import sympy as sp
 
 from rateaudit.core.display import Block, Curve, Heading, Line, Math, Plot, Result, Table, line
-from rateaudit.core.errors import Undecided
 from rateaudit.proofs_checks.kernels.decision import Setting
 from rateaudit.proofs_checks.verdict import Evidence
 
@@ -70,6 +69,9 @@ class KernelAnalysis(Result):
     evidence: tuple[Evidence, ...] = ()
     notes: tuple[str, ...] = ()
     domain: str = "circle"
+    _diverges: bool = field(default=False, repr=False)
+    """True if the wrapping sum may diverge."""
+    _problem: Line | None = field(default=None, repr=False)
     _curve: Curve | None = field(default=None, repr=False)
     """Risk over the best risk, against log10 λ."""
 
@@ -106,42 +108,10 @@ class KernelAnalysis(Result):
                 (s.name, s.operator, s.space, when(s.optimal_when), when(s.saturates_when)) for s in self.settings
             )
             blocks += [line(), Table("", ("setting", "operator", "space", "rate optimal", "saturates"), cells), line()]
-        blocks += map(_regime_line, self.regimes)
+        blocks += map(regime_line, self.regimes)
         said = [reason for key, reason in self.reasons.items() if key not in ("definite", "first_offence")]
         blocks += [line(f"Note: {reason.rstrip('.')}.") for reason in dict.fromkeys([*said, *self.notes])]
         return blocks + [line(evidence.route.capitalize(), " route: ", evidence.summary) for evidence in self.evidence]
-
-    def proposition(self) -> tuple[Line, list[Line]]:
-        """Return what was proved as a statement and the lines of its proof."""
-        if self.definite is None or self.formula is None or self.conflict:
-            raise Undecided(f'there is no proposition to state for kernel "{self.kernel}". {self.explanation}')
-        parts: list[Any] = ["Let ", F, " be the Fourier coefficients of the periodisation of ", self.formula]
-        parts += [f". On the circle this kernel is {DEFINITE[self.definite]}"]
-        parts += [] if self.decay is None else [", and ", Math("|F(k)|", "|F(k)|"), " is of order ", self.decay]
-        proof = (
-            []
-            if self.closed_form is None
-            else [line("Integrating term by term gives ", F, " = ", self.closed_form, " for k ≥ 1.")]
-        )
-        proof += [line(self.explanation), *(e.summary for e in self.evidence if e.route == "symbolic")]
-        known = [setting for setting in self.settings if setting.optimal_when is not None]
-        for s in known:
-            parts += [". With operator ", s.operator, " and space ", s.space, ", Tikhonov's method is rate optimal "]
-            parts += ["for no parameters" if s.optimal_when == sp.false else when(s.optimal_when, "for all parameters")]
-        parts += ["."]
-        for regime in (regime for regime in self.regimes if regime.rate is not None):
-            parts += [" ", _regime_line(regime)]
-            proof += [step for step in regime.steps if "First-order" not in str(step)]
-        if known:
-            proof.append(
-                line(
-                    "Constant factors in the penalty change the risk by constant factors, so it may be taken as ",
-                    1 / self.decay,
-                    ". Balancing the worst squared bias against the variance at the cut-off gives the best risk."
-                    " Under the conditions stated, it is of the order of the best projection estimator's.",
-                )
-            )
-        return line(*parts), proof
 
 
 def when(condition: Any, always: str = "always") -> Line:
@@ -150,7 +120,8 @@ def when(condition: Any, always: str = "always") -> Line:
     return line(words[condition]) if condition in words else line("if ", condition)
 
 
-def _regime_line(regime: Any) -> Line:
+def regime_line(regime: Any) -> Line:
+    """Put one regime of `derive` in words."""
     scope = line("For this problem") if regime.condition == sp.true else line("If ", regime.condition, ",")
     if regime.rate is None:
         return line(scope, f" the rate is undecided: {regime.reason}.")

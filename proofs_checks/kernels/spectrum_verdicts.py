@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from rateaudit.core.display import Line, Table, joined, line
+from rateaudit.core.display import Line, Table, line
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.kernels import Kernel
 from rateaudit.core.printing import as_decimal
@@ -19,7 +19,7 @@ from rateaudit.proofs_checks.kernels.definiteness import definiteness_of
 from rateaudit.proofs_checks.kernels.results import F
 from rateaudit.proofs_checks.kernels.verdicts import Outcome, about, corroborated, trial_points
 from rateaudit.proofs_checks.verdict import Correction, Counterexample, Evidence, Status, Verdict
-from rateaudit.theory.kernels.algebra import factor, sign
+from rateaudit.theory.kernels.algebra import factor, linear_in_waves, sign
 from rateaudit.theory.kernels.sizes import tidy
 from rateaudit.theory.kernels.transform import Transform
 from rateaudit.theory.kernels.waves import on_residue
@@ -63,12 +63,7 @@ def judge_decay(
     if decay.order is None:
         truth = line("|", F, "| is at most of order ", decay.envelope, f", but {decay.obstacle}.")
     truth = line(truth, f" The kernel gives no penalty. {found.reason}") if no_weights else truth
-    evidence = (
-        Evidence(
-            "symbolic",
-            line("From ", decay.source, ", the leading term is ", joined(" or ", dict.fromkeys(decay.leading)), "."),
-        ),
-    )
+    evidence = (Evidence("symbolic", decay.derivation),)
     if outcome.status != Status.REFUTED:
         reason = truth if outcome.status == Status.PROVED else line(f"Cannot tell: {outcome.reason}.")
         return corroborated(kernel, Verdict(outcome.status, statement, reason, outcome.holds_when, evidence=evidence))
@@ -121,7 +116,7 @@ def _measured_decay(kernel: Kernel, order: sp.Expr, statement: Line, upper_bound
     if kernel.function is None or parameters_of(order):
         return Verdict(Status.UNDECIDED, statement, line(f"Cannot tell: {obstacle}."))
     sampled = coefficients.sampled
-    for k, value in zip(map(int, sampled.k), sampled.values.tolist(), strict=True):
+    for k, value in zip(map(int, sampled.k[: sampled.clear]), sampled.values.tolist(), strict=False):
         ratios[k] = abs(value) / scale if (scale := number(order, k, 8)) else float("inf")
     last = max(ratios, default=0)
     spans = [[ratio for k, ratio in ratios.items() if last / 2 ** (n + 1) < k <= last / 2**n] for n in range(3)]
@@ -241,5 +236,6 @@ def _equal(transform: Transform, claimed: sp.Expr) -> bool:
 
 def _vanishes(difference: sp.Expr) -> bool:
     with suppress(Undecided):
-        return bool(difference == 0 or tidy(difference) == 0 or tidy(sp.powsimp(sp.expand_power_base(difference))) == 0)
+        forms = (difference, sp.powsimp(sp.expand_power_base(difference)))
+        return difference == 0 or any(tidy(linear_in_waves(form, K)) == 0 for form in forms)
     return False

@@ -93,15 +93,16 @@ def judge_definite(kernel: Kernel, claimed: str = "strict", assumptions: Sequenc
         with suppress(InputError, Undecided):
             if _holds(special := kernel.at(point), claimed) is False:
                 here = definiteness_of(special)
+                example = _offence(special, here, point)
                 general = (
                     found if refuted and found.definite == here.definite and outcome.holds_when == sp.false else None
                 )
                 verdict = Verdict(
                     Status.REFUTED,
                     statement,
-                    line(found.reason) if general or not point else line("It fails", at_point(point), "."),
+                    line(found.reason) if general and general.definite else example.summary,
                     outcome.holds_when if refuted else None,
-                    _offence(special, here, point),
+                    example,
                     _corrected(
                         general or here, {} if general else point, outcome.holds_when if refuted else None, claimed
                     ),
@@ -139,8 +140,10 @@ def _holds(kernel: Kernel, claimed: str) -> bool | None:
         proof = transform and transform.positivity
         signs = [coefficients_of(kernel).sign(k) for k in range(1, max(proof.start if proof else 0, 8))]
         return False if {0, -1} & set(signs) else True if proof and proof.strict and None not in signs else None
+    transform = coefficients_of(kernel).transform
+    if claimed != "conditional" and transform and transform.integrable is False:
+        return False
     if found.definite is None and claimed == "semidefinite":
-        transform = coefficients_of(kernel).transform
         return True if found.non_negative and transform and transform.integrable else None
     return False if found.definite or found.first_offence is not None else None
 
@@ -150,9 +153,10 @@ def _offence(kernel: Kernel, found: Definiteness, point: Point) -> Counterexampl
     if (k := found.first_offence) is not None:
         coefficients = coefficients_of(kernel)
         values["F"] = as_decimal(coefficients.measured(k, 8).value if kernel.function else coefficients.value(k, 8), 8)
-    return Counterexample(
-        line(line("For ", *at_point(point).parts[1:], ": ") if point else line(), found.reason), point, values
-    )
+    transform = coefficients_of(kernel).transform
+    diverges = found.definite is None and transform and transform.integrable is False
+    reason = "The wrapping sum diverges, so F(0) is not finite." if diverges else found.reason
+    return Counterexample(line(line("For ", *at_point(point).parts[1:], ": ") if point else "", reason), point, values)
 
 
 def _corrected(found: Definiteness, point: Point, holds_when: Any, claimed: str) -> Correction | None:

@@ -32,7 +32,9 @@ def test_the_proposition_compiles(cli, tmp_path):
     assert body.count(r"\begin{proof}") == 5
     preamble = r"\documentclass{article}\usepackage{amsmath,amssymb,amsthm}\newtheorem{proposition}{Proposition}"
     (tmp_path / "p.tex").write_text(f"{preamble}\n\\begin{{document}}\n{body}\n\\end{{document}}\n")
-    run = subprocess.run(["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "p.tex"], cwd=tmp_path, capture_output=True)
+    run = subprocess.run(
+        ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "p.tex"], cwd=tmp_path, capture_output=True
+    )
     assert run.returncode == 0, run.stdout[-600:]
 
 

@@ -83,7 +83,7 @@ def test_a_float_period_of_two_pi_is_exact():
         ("exp(-x)", "Write it in r"),
         ("__import__('os')", "no meaning"),
         ("gaussian+" * 500, "too long"),
-        ("geodesic(" * 100 + "r" + ")" * 100, "kernel"),
+        ("geodesic(" * 200 + "r" + ")" * 200, "too long"),
         (3.5, "give a formula"),
         (sk.DotProduct(), "stationary"),
         (sk.RBF([1.0, 2.0]), "single value"),
@@ -95,6 +95,8 @@ def test_bad_kernels(kernel, message):
         read_kernel(kernel)
 
 
-@pytest.mark.parametrize("function", [lambda r: math.exp(-r), lambda r: np.exp(-r[:]), lambda r: np.where(r > 0, np.exp(-r), 1)])
+@pytest.mark.parametrize(
+    "function", [lambda r: math.exp(-r), lambda r: np.exp(-r[:]), lambda r: np.where(r > 0, np.exp(-r), 1)]
+)
 def test_functions_of_floats_and_of_arrays(function):
     assert read_kernel(function).function(2.0) == pytest.approx(math.exp(-2))

@@ -166,6 +166,19 @@ def harmonics(formula: sp.Expr, x: sp.Symbol) -> dict[sp.Expr, sp.Expr] | None:
     return {frequency: weight for frequency, weight in total.items() if weight != 0}
 
 
+def linear_in_waves(formula: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """Turn powers and products of sines and cosines into sums of them."""
+    terms = []
+    for term in summands(formula, x):
+        waves, rest = split(term, lambda part: part.has(x) and harmonics(part, x) is not None)
+        if (weights := harmonics(waves, x)) is None:
+            return formula
+        for frequency, weight in weights.items():
+            real, imaginary = real_and_imaginary(weight)
+            terms.append(rest * (real * sp.cos(frequency * x) - imaginary * sp.sin(frequency * x)))
+    return sp.Add(*terms)
+
+
 def real_and_imaginary(value: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """Split a value that is linear in i."""
     return value.xreplace({sp.I: sp.S.Zero}), sp.expand_mul(value).coeff(sp.I)

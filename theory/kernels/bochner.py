@@ -4,17 +4,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 import sympy as sp
 
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.symbols import K, R
-from rateaudit.theory.kernels.algebra import factor, harmonics, is_wave, sign, summands
+from rateaudit.theory.kernels.algebra import factor, harmonics, is_polynomial, is_wave, sign, summands
 from rateaudit.theory.kernels.closed_forms import on_line
 from rateaudit.theory.kernels.pieces import Piece, inside, pieces_of, separate
-from rateaudit.theory.kernels.series import T, expand
+from rateaudit.theory.kernels.series import LOG, T, expand
 from rateaudit.theory.kernels.sizes import separated, tidy
 from rateaudit.theory.kernels.tails import tail_of
 from rateaudit.theory.kernels.waves import Swing, swing_of
@@ -38,6 +38,7 @@ class Proof(NamedTuple):
     theorems: tuple[str, ...]
 
 
+_CHORD = "it is a mixture of Gaussians of the chord (Schoenberg)"
 _MIXTURE = "it is a mixture of Gaussians (Schoenberg)"
 
 
@@ -67,12 +68,10 @@ def definite_on_line(kernel: sp.Expr) -> Proof | None:
 
 def definite_on_circle(kernel: sp.Expr) -> Proof | None:
     """Prove that a periodic kernel has non-negative coefficients."""
-    chord = {sp.cos(R): 1 - 2 * _S, abs(sp.sin(R / 2)): sp.sqrt(_S), sp.sin(R / 2) ** 2: _S}
-    in_chord = kernel.xreplace(chord).xreplace({sp.sin(R / 2): sp.sqrt(_S), sp.cos(R / 2): sp.sqrt(1 - _S)})
-    if not in_chord.has(R) and in_chord.has(_S):
-        slope = factor(-in_chord.diff(_S))
-        if _monotone(in_chord) or (slope.has(_S) and _monotone(slope) and sign(in_chord) == 1):
-            return Proof(Level.POSITIVE, ("it is a mixture of Gaussians of the chord (Schoenberg)",))
+    if _monotone(in_chord := _in_chord(kernel)) and in_chord.has(_S):
+        return Proof(Level.POSITIVE, (_CHORD,))
+    if sign(in_chord) == 1 and (proof := conditionally_definite(kernel, True)):
+        return proof
     if kernel.is_Add or kernel.is_Mul:
         proofs = [definite_on_circle(part) for part in kernel.args]
         if all(proofs):
@@ -83,8 +82,18 @@ def definite_on_circle(kernel: sp.Expr) -> Proof | None:
     return proof
 
 
-def conditionally_definite(kernel: sp.Expr) -> Proof | None:
-    """Prove that the generalised transform is positive away from 0 (Micchelli)."""
+def _in_chord(kernel: sp.Expr) -> sp.Expr:
+    """Write a periodic kernel in s = sin²(r/2), or return 0 if that fails."""
+    chord = {sp.cos(R): 1 - 2 * _S, abs(sp.sin(R / 2)): sp.sqrt(_S), sp.sin(R / 2) ** 2: _S}
+    found = kernel.xreplace(chord).xreplace({sp.sin(R / 2): sp.sqrt(_S), sp.cos(R / 2): sp.sqrt(1 - _S)})
+    return sp.S.Zero if found.has(R) else found
+
+
+def conditionally_definite(kernel: sp.Expr, periodic: bool) -> Proof | None:
+    """Prove that the coefficients, or the generalised transform, are positive away from 0."""
+    if periodic:
+        slope = factor(-_in_chord(kernel).diff(_S))
+        return Proof(Level.POSITIVE, (_CHORD,)) if slope.has(_S) and _monotone(slope) else None
     derivative = kernel.xreplace({R: sp.sqrt(_S)})
     for _ in range(0 if kernel.has(sp.Max, sp.Min, sp.Abs, sp.sign, sp.Piecewise) or sp.count_ops(kernel) > 40 else 3):
         derivative = -derivative.diff(_S)
@@ -184,6 +193,8 @@ def _product(kernel: sp.Expr) -> Proof | None:
     for part in sp.Mul.make_args(kernel):
         exponents = summands(part.exp, R) if isinstance(part, sp.exp) else []
         factors += [sp.exp(exponent) for exponent in exponents] or [part]
+    if found := _wendland_factor(kernel):
+        return found
     if not 1 < len(factors) <= MAX_FACTORS:
         return None
     first, *others = sorted(factors, key=lambda part: definite_on_line(part) is not None)
@@ -192,6 +203,18 @@ def _product(kernel: sp.Expr) -> Proof | None:
             group = first * sp.Mul(*chosen)
             if (proof := definite_on_line(group)) and (rest := definite_on_line(kernel / group)):
                 return combined([proof, rest])
+    return None
+
+
+def _wendland_factor(kernel: sp.Expr) -> Proof | None:
+    """Share out a power of max(1 − r/c, 0) that came from two kernels with the same support."""
+    powers = [part.as_base_exp() for part in sp.Mul.make_args(kernel)]
+    ramps = [(base, n) for base, n in powers if isinstance(base, sp.Max) and n.is_Integer and 3 < n <= 30]
+    polynomials = [base for base, n in powers if base.is_Add and n.is_positive and is_polynomial(base, R)]
+    for (ramp, n), polynomial in product(ramps, polynomials):
+        group = next((ramp**m * polynomial for m in range(3, n) if _wendland(ramp**m * polynomial)), None)
+        if group is not None and (rest := definite_on_line(kernel / group)):
+            return combined([_wendland(group), rest])
     return None
 
 
@@ -219,6 +242,10 @@ def _polya(kernel: sp.Expr) -> Proof | None:
     tail = tail_of(pieces[-1].formula)
     if tail.oscillates or not (tail.trend < 0 or (tail.trend == 0 and sign(tail.power) == -1)):
         return None
+    with suppress(Undecided):  # a quick way out: it must start by falling
+        start = expand(pieces[0].formula.xreplace({R: T}), 2)
+        if start.lowest == 0 and start.order > 1 and all(e > 1 or (e == 0 and not c.has(LOG)) for e, c in start.terms):
+            return None
     bends = [_bend(piece) for piece in pieces]
     if not set(bends) <= {0, 1}:
         return None

@@ -64,20 +64,6 @@ def on_circle(formula: sp.Expr, k: sp.Expr) -> sp.Expr | None:
         return None
 
 
-def modulated_gaussian(term: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr, sp.Expr] | None:
-    """Read height·exp(−a·r² + κ·cos ωr), with all four positive."""
-    height, shape = term.as_independent(R, as_Add=False)
-    if not isinstance(shape := sp.powsimp(shape, combine="exp"), sp.exp):
-        return None
-    waves, rest = sp.sift(summands(shape.exp, R), lambda part: harmonics(part, R) is not None, binary=True)
-    weights, a = harmonics(sp.Add(*waves), R) or {}, -sp.expand_mul(sp.Add(*rest) / R**2)
-    height *= sp.exp(weights.pop(sp.S.Zero, 0))
-    if len(weights) != 2 or len(set(weights.values())) != 1 or a.has(R):
-        return None
-    found = height, a, sp.Add(*weights.values()), abs(next(iter(weights)))
-    return found if all(sign(number) == 1 for number in found) else None
-
-
 def _periodic_base(base: sp.Expr) -> Callable[[sp.Expr], sp.Expr]:
     """Rules for a constant, exp(a + b·cos nr) and 1/(a + b·cos nr)."""
     constant, shape = base.as_independent(R, as_Add=False)
@@ -125,7 +111,7 @@ def _terms(piece: Piece) -> Iterator[_Term]:
 def _bessel_k(nu: sp.Expr, x: sp.Expr) -> sp.Expr:
     """Return K_ν(x), which is elementary if ν is half an odd number."""
     nu = abs(nu) if nu.is_number else nu
-    if not (n := nu - sp.S.Half).is_Integer or n > 50:
+    if not (n := nu - sp.S.Half).is_Integer or n > 16:
         return sp.besselk(nu, x)
     terms = (sp.ff(n + j, 2 * j) / sp.factorial(j) / (2 * x) ** j for j in range(n + 1))
     return sp.sqrt(sp.pi / 2) / sp.sqrt(x) * sp.exp(-x) * sp.Add(*terms)
@@ -139,6 +125,8 @@ def _partial_fractions(term: sp.Expr) -> sp.Expr:
     if not sums or any(not base.is_polynomial(R) for base, _ in factors):
         return term
     even = shape.xreplace({R: sp.sqrt(_S)})
+    if len(factors) == 1 and _quadratic(sums[0][0]):
+        return term
     if even.is_rational_function(_S):
         if sp.degree(sp.denom(even), _S) > 12 or len(even.free_symbols) > 4:
             raise NoRule
@@ -250,6 +238,14 @@ def _matern(term: _Term, w: sp.Expr) -> sp.Expr:
     return sp.sqrt(sp.pi) * sp.gamma(nu + sp.S.Half) * (2 * a) ** nu * (a**2 + w**2) ** (-nu - sp.S.Half)
 
 
+def _of_quartic(p: sp.Expr, q: sp.Expr) -> sp.Expr:
+    """Return the transform of 1/(r⁴ + p·r² + q), from the residues at its poles ±b + ia."""
+    if sign(4 * q - p**2) != 1:
+        raise NoRule
+    a, b = (sp.sqrt(sp.sqrt(q) / 2 + side * p / 4) for side in (1, -1))
+    return sp.pi * sp.exp(-a * _W) * (sp.cos(b * _W) / a + sp.sin(b * _W) / b) / (2 * sp.sqrt(q))
+
+
 def _even_base(base: sp.Expr) -> sp.Expr:
     """Return the transform of an even function, for frequencies above 0."""
     if isinstance(base, sp.exp):
@@ -262,6 +258,8 @@ def _even_base(base: sp.Expr) -> sp.Expr:
         bessel = _bessel_k(nu - sp.S.Half, c * _W)
         transform = scale**-nu * 2 * sp.sqrt(sp.pi) / sp.gamma(nu) * (_W / (2 * c)) ** (nu - sp.S.Half) * bessel
         return sp.expand_mul(transform)
+    elif (quartic := coefficients(1 / base, R, 4)) and len(quartic) == 5 and quartic[1] == quartic[3] == 0:
+        return _of_quartic(quartic[2] / quartic[4], quartic[0] / quartic[4]) / quartic[4]
     for function in base.atoms(sp.cosh, sp.sinh):
         offset, a = line_of(function.args[0], R) or (1, sp.S.Zero)
         x = sp.pi * _W / (2 * a)

@@ -34,6 +34,15 @@ class Decay:
     irregular: bool = False
     """True if F(k)/envelope is proved to come arbitrarily near 0."""
 
+    @property
+    def derivation(self) -> Line:
+        """Where the behaviour for large k comes from, and what it is."""
+        if not self.leading:
+            return line("The order of the spectrum follows from ", self.source, ".")
+        which = "" if len(set(self.leading)) == 1 else f", according to k modulo {len(self.leading)}"
+        terms = joined(" or ", dict.fromkeys(self.leading))
+        return line("From ", self.source, ", the leading term of the spectrum is ", terms, f"{which}.")
+
 
 def decay_of(parts: Sequence[Part]) -> Decay:
     """Try the closed form, then singularities to greater and greater depth, then the same for each summand."""

@@ -9,11 +9,11 @@ import sympy as sp
 from rateaudit.core.display import line
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.symbols import K, R
-from rateaudit.theory.kernels.algebra import line_of, sign, summands
+from rateaudit.theory.kernels.algebra import coefficients, line_of, sign, summands
 from rateaudit.theory.kernels.closed_forms import on_circle, on_line
 from rateaudit.theory.kernels.pieces import SWITCHES, Piece, moved, pieces_of, separate
 from rateaudit.theory.kernels.series import LOG, T, expand
-from rateaudit.theory.kernels.singularities import Expansion, from_corners, from_poles, singular_points
+from rateaudit.theory.kernels.singularities import Expansion, chirps, from_corners, from_poles, singular_points
 from rateaudit.theory.kernels.tails import Tail, at_infinity, tail_of
 from rateaudit.theory.kernels.zeros import critical
 
@@ -72,11 +72,22 @@ class Part:
                 return singular_points(formula)
         return None
 
+    @property
+    def bumps(self) -> list[sp.Expr]:
+        """The points away from 0 about which it may have a narrow peak, as exp(−(r − 500)²) has."""
+        inner = [power.exp for power in self.formula.atoms(sp.exp)] + [
+            power.base for power in self.formula.atoms(sp.Pow)
+        ]
+        with suppress(Undecided):
+            parabolas = [found for formula in inner if len(found := coefficients(formula, R, 2) or []) == 3]
+            return [vertex for _, b, a in parabolas if sign(vertex := -b / (2 * a)) == 1]
+        return []
+
     def expansion(self, depth: int, closed: bool) -> Expansion:
         """Expand its coefficient for large k, from the closed form if there is one and `closed` allows."""
         if closed and self.closed_form is not None:
             return Expansion(eventually(self.closed_form)[0], sp.S.Zero, line("its closed form"))
-        if self.tail.oscillates and not self.tail.trend:
+        if self.tail.oscillates and not self.tail.trend and (sign(self.tail.power + 1) != -1 or chirps(self.formula)):
             raise Undecided("the kernel oscillates and decays slowly, and no closed form was found")
         if self.singular_points is not None:
             return from_poles(self.pieces[0].formula, self.periodic, depth)
@@ -119,14 +130,18 @@ class Part:
 
 def _check_integrable(formula: sp.Expr, point: sp.Expr, side: int) -> None:
     near = formula.xreplace({R: point + side * T})
-    try:
-        series = next((found for depth in (2, 4, 8) if (found := expand(near, depth)).terms or found.order > -1), None)
-    except Undecided:
-        if _bounded(near):
-            return
-        raise
+    series, reason = None, Undecided(f"its behaviour near r = {point} could not be found")
+    for depth in (2, 4, 8):
+        try:
+            if (found := expand(near, depth)).terms or found.order > -1:
+                series = found
+                break
+        except Undecided as failure:
+            if _bounded(near):
+                return
+            reason = failure
     if series is None:
-        raise Undecided(f"its behaviour near r = {point} could not be found")
+        raise reason
     if series.lowest <= -1:
         raise InputError(
             f"it cannot be periodised: it is not integrable at r = {point}. Use a kernel that is finite there."

@@ -53,7 +53,7 @@ def from_corners(pieces: Sequence[Piece], depth: int) -> Expansion:
         rule = rule.xreplace({sp.sin(sp.pi * K): 0})
         by_point[point] = by_point.get(point, 0) + _apply(rule, series.part(lambda e: e < order))
     rough = [point for point, share in by_point.items() if sp.Add(*summands(share, K)) != 0]
-    source = line("the non-smooth points r = ", joined(", ", rough))
+    source = line("Erdélyi's lemma at the non-smooth points r = ", joined(", ", rough))
     error = sp.S.Zero if order is sp.oo else K ** (-order - 1) * _ANY_LOGS
     obstacle = None if rough else "the kernel is smooth to every order examined, but not shown to be analytic"
     return Expansion(sp.Add(*by_point.values()), error, source, obstacle)
@@ -70,6 +70,11 @@ def _apply(rule: sp.Expr, series: Series) -> sp.Expr:
     )
 
 
+def chirps(formula: sp.Expr) -> bool:
+    """True if the formula holds a wave whose frequency changes with r."""
+    return any(not line_of(wave.args[-1], R) for wave in formula.atoms(sp.sin, sp.cos, sp.besselj))
+
+
 def is_even(formula: sp.Expr) -> bool:
     """True if the formula, continued to negative r, is even."""
     difference = moved(formula, -R) - moved(formula, R)
@@ -79,8 +84,7 @@ def is_even(formula: sp.Expr) -> bool:
 @lru_cache(maxsize=256)
 def singular_points(formula: sp.Expr) -> list[sp.Expr]:
     """Return the lowest points above the real axis where an even formula may be singular; none if it is entire."""
-    chirps = [wave for wave in formula.atoms(sp.sin, sp.cos, sp.besselj) if not line_of(wave.args[-1], R)]
-    if chirps or not is_even(formula):
+    if chirps(formula) or not is_even(formula):
         raise Undecided("the kernel is not an even function of moderate growth near the real axis")
     points = []
     for watched, branches in critical(formula):
@@ -101,7 +105,7 @@ def from_poles(formula: sp.Expr, periodic: bool, depth: int) -> Expansion:
         obstacle = "the kernel is entire, so its spectrum falls faster than any exponential, at an order not found"
         return Expansion(sp.S.Zero, sp.exp(-(10**9) * K), line("its having no singularities"), obstacle)
     height = sp.im(points[0])
-    source = line("the complex singularities at distance ", height, " from the real axis")
+    source = line("Darboux's method at the complex singularities at distance ", height, " from the real axis")
     offsets = [sp.re(point) / (2 * sp.pi) for point in points]
     if not all(offset.is_Integer if periodic else offset == 0 for offset in offsets):
         obstacle = "the nearest complex singularities are off the imaginary axis, which makes a spectrum oscillate"

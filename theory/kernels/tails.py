@@ -91,7 +91,12 @@ def _of_large_argument(formula: sp.Expr, inner: Tail) -> Tail:
 
 def _exponential(exponent: sp.Expr) -> Tail:
     waves = [term for term in sp.Add.make_args(exponent) if term.has(R) and is_wave(term, R)]
-    series = at_infinity(exponent - sp.Add(*waves))
+    try:
+        series = at_infinity(exponent - sp.Add(*waves))
+    except Undecided:
+        if (inner := tail_of(exponent)).trend > 0 and inner.side < 0:
+            return Tail(-(R**2))  # a bound that is not attained
+        raise
     growing = series.part(lambda e: e < 0).terms
     power = -dict(series.terms).get(sp.S.Zero, sp.S.Zero).diff(LOG)
     if series.order <= 0 or power.has(LOG) or any(value.has(LOG) for _, value in growing):

@@ -61,8 +61,9 @@ def kernel(
     elif any(found.definite is None or "risk" in found.reasons for found in result.kernels):
         status = UNDECIDED
     if latex and status != CONFLICT:
+        from rateaudit.proofs_checks.kernels.proposition import proposition_of
         from rateaudit.reports.proposition import proposition
 
-        print("\n\n".join([proposition(*found.proposition()) for found in result.kernels]))
+        print("\n\n".join([proposition(*proposition_of(found)) for found in result.kernels]))
         raise typer.Exit(status)
     finish(result, json, status)

@@ -26,7 +26,7 @@ def matern(nu: sp.Expr = 3 * sp.S.Half, scale: sp.Expr = _ONE) -> sp.Expr:
     if nu.is_number and nu > 4 * MAX_SMOOTHNESS:
         raise InputError(f"nu may go to {4 * MAX_SMOOTHNESS}. Use the Gaussian kernel, which is its limit.")
     x, n = sp.sqrt(2 * nu) * R / scale, nu - sp.S.Half
-    if not n.is_Integer:
+    if not n.is_Integer or n > MAX_SMOOTHNESS:
         return 2 ** (1 - nu) / sp.gamma(nu) * x**nu * sp.besselk(nu, x)
     terms = (sp.binomial(n, j) * sp.factorial(2 * n - j) / sp.factorial(2 * n) * (2 * x) ** j for j in range(n + 1))
     return sp.Add(*terms) * sp.exp(-x)
@@ -75,6 +75,7 @@ NAMES: dict[str, Callable[..., sp.Expr]] = {
     "wendland": wendland,
     "triangle": partial(wendland, sp.S.Zero),
     "cauchy": lambda scale=_ONE: 1 / (1 + R**2 / scale**2),
+    "sinc": lambda argument=R: sp.sin(argument) / argument,
     "rational_quadratic": rational_quadratic,
     "multiquadric": lambda scale=_ONE: sp.sqrt(scale**2 + R**2),
     "inverse_multiquadric": lambda scale=_ONE: 1 / sp.sqrt(scale**2 + R**2),
@@ -86,7 +87,10 @@ _KEYWORDS = {
     **dict.fromkeys(("length_scale", "lengthscale", "l", "ell", "c", "sigma", "rho", "support", "width"), "scale"),
     **{"periodicity": "period", "ν": "nu", "α": "alpha", "k": "smoothness"},
 }
-_SPELLED = [name.replace("_", "[-_ ]?").replace("matern", "mat[eé]rn") for name in sorted(NAMES, key=len)[::-1]]
+_SPELLED = [
+    r"mat[eé]rn[-_ ]?[135][/_]?2",  # so that Matérn-3/2 is not read as a difference
+    *(name.replace("_", "[-_ ]?").replace("matern", "mat[eé]rn") for name in sorted(NAMES, key=len, reverse=True)),
+]
 _NAME = re.compile(rf"(?<![A-Za-z_])({'|'.join(_SPELLED)})(?![\w])(\s*\()?", re.IGNORECASE)
 _BY_LETTERS = {name.replace("_", ""): name for name in NAMES}
 
@@ -99,7 +103,7 @@ def spell_out(text: str) -> str:
     """
     if not (found := _NAME.search(text)):
         return text
-    name = _BY_LETTERS[re.sub("[-_ ]", "", found[1].casefold().replace("é", "e"))]
+    name = _BY_LETTERS[re.sub("[-_ /]", "", found[1].casefold().replace("é", "e"))]
     arguments, end = _arguments(text, found.end()) if found[2] else ([], found.end())
     return f"{text[: found.start()]}({as_text(_build(name, arguments))}){spell_out(text[end:])}"
 
@@ -130,7 +134,9 @@ def _build(name: str, arguments: list[str]) -> sp.Expr:
         if key in values or key not in signature.parameters:
             raise usage
         values[key] = value = parse(spell_out(argument.strip()), KERNEL, key)
-        if key != "kernel" and (value.has(R) or not (value.is_positive or (key == "smoothness" and value == 0))):
+        if key not in ("kernel", "argument") and (
+            value.has(R) or not (value.is_positive or (key == "smoothness" and value == 0))
+        ):
             raise InputError(f"{key} is {value}. Give a positive number or a parameter.")
     try:
         signature.bind(**values)

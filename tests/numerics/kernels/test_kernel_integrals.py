@@ -11,7 +11,7 @@ from rateaudit.core.kernels import read_kernel
 from rateaudit.core.symbols import K
 from rateaudit.numerics.kernels.bessel import quick_context
 from rateaudit.numerics.kernels.integrals import Integral
-from rateaudit.numerics.kernels.modulated import Modulated
+from rateaudit.numerics.kernels.modulated import ModulatedGaussian
 from rateaudit.numerics.kernels.table import Filler
 from rateaudit.numerics.kernels.values import ClosedForm
 
@@ -77,7 +77,11 @@ def test_the_table_does_not_smooth_over_an_oscillation():
 
 
 def test_a_modulated_gaussian_matches_its_whole_series():
-    series, n, k = Modulated(sp.Integer(3), sp.Rational(1, 8), sp.Integer(2), 2 * sp.pi), np.arange(-60, 61), np.arange(1, 200)
+    series, n, k = (
+        ModulatedGaussian(sp.Integer(3), sp.Rational(1, 8), sp.Integer(2), 2 * sp.pi),
+        np.arange(-60, 61),
+        np.arange(1, 200),
+    )
     whole = 3 * math.sqrt(8 * math.pi) * math.e**2 * (ive(n, 2) * np.exp(-2 * (k[:, None] - 2 * np.pi * n) ** 2)).sum(1)
     assert series.logs(k) == pytest.approx(np.log(whole), abs=1e-10)
     assert float(series.at(150, 15)) == pytest.approx(whole[149], rel=1e-10, abs=0)

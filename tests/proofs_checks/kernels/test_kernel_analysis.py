@@ -121,7 +121,11 @@ def test_definiteness(kernel, definite, first_offence):
 
 
 SCALES = st.sampled_from(["0.3", "1", "1.7", "pi"])
-ATOMS = st.builds(str.format, st.sampled_from(["gaussian({})", "matern12({})", "matern32({})", "wendland(1, {})", "triangle({})"]), SCALES)
+ATOMS = st.builds(
+    str.format,
+    st.sampled_from(["gaussian({})", "matern12({})", "matern32({})", "wendland(1, {})", "triangle({})"]),
+    SCALES,
+)
 
 
 @given(ATOMS, st.sampled_from(["+", "*", "- 0.05*", "- 0.6*"]), ATOMS)
@@ -160,7 +164,11 @@ def test_kernels_without_a_spectrum(kernel, message):
 def test_each_obstacle_has_its_own_explanation_and_no_rate():
     with pytest.raises(InputError, match=r"indefinite.*Minus the kernel is conditionally positive definite"):
         derive(Problem(**JOB, kernel="multiquadric"))
-    for kernel, words in {"triangle(pi)": "zeros", "triangle": "number theory", lambda r: math.exp(-r): "numerical"}.items():
+    for kernel, words in {
+        "triangle(pi)": "zeros",
+        "triangle": "number theory",
+        lambda r: math.exp(-r): "numerical",
+    }.items():
         (regime,) = derive(Problem(**JOB, kernel=kernel)).regimes
         assert regime.rate is None
         assert words in regime.reason

@@ -103,7 +103,15 @@ def test_waves(wave, swing):
 
 @pytest.mark.parametrize(
     "kernel",
-    ["exp(-r^2.1)", "1/(1 + r^3)", "max(1-r, 0)^0.9", "(1 + 2r) exp(-r)", "max(1-r, 0)^3 (4r + 1)", "exp(-cos(r)) exp(-r^2/100)", "gaussian(9) exp(-sin(r/2))"],
+    [
+        "exp(-r^2.1)",
+        "1/(1 + r^3)",
+        "max(1-r, 0)^0.9",
+        "(1 + 2r) exp(-r)",
+        "max(1-r, 0)^3 (4r + 1)",
+        "exp(-cos(r)) exp(-r^2/100)",
+        "gaussian(9) exp(-sin(r/2))",
+    ],
 )
 def test_no_rule_proves_an_indefinite_kernel(kernel):
     assert min(by_quadpack(kernel, w, 60) for w in np.arange(0.5, 14, 0.5)) < -1e-5
