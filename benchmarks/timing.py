@@ -1,5 +1,6 @@
 """What the benchmarks share: clocks and a table."""
 
+import os
 import resource
 import subprocess
 import sys
@@ -18,10 +19,10 @@ def cpu_seconds(task, repeats=3):
 
 def python_seconds(*arguments, repeats=5):
     """Return the least CPU time of a fresh Python process, start-up included."""
-    times = []
+    times, environment = [], os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as installed, with bytecode
     for _ in range(repeats):
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, check=False)
+        subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, check=False, env=environment)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         times.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
     return min(times)

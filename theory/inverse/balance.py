@@ -111,7 +111,7 @@ class Balance:
         prefixes = [Series(scale, dict(terms[:count])) for count in range(1, len(terms) + 1)]
         rescaled = [prefixes[0] * factor for factor in (sp.S.Half, 2)] if prefixes else []
         guesses = (prefixes if sharp else prefixes[-1:]) + rescaled
-        if len(prefixes) > 1 and log_h.trend(iterated_log(1)) and not orders.bias.log.trend(iterated_log(1)):
-            # The bias needs N only up to a factor, and a long expansion can exceed 1 until ε is tiny.
-            guesses = rescaled[:1] + guesses
+        if len(prefixes) > 1 and log_h.trend(iterated_log(1)):
+            # A long expansion can exceed 1 until ε is tiny, so try one term; half of it if the bias falls slowly.
+            guesses.insert(0, prefixes[0] if orders.bias.log.trend(iterated_log(1)) else rescaled[0])
         return [(-guess).exp_formula(1 / EPS) for guess in guesses]

@@ -20,6 +20,8 @@ def tidy(expression: sp.Expr) -> sp.Expr:
         expression = expression.replace(lambda node: isinstance(node, sp.log), _split_log)
     if not expression.has(sp.Add):
         return expression
+    if any(power.base.is_number and power.exp.is_Rational and power.exp.q > 6 for power in expression.atoms(sp.Pow)):
+        return sp.factor_terms(sp.expand(expression))  # 2^(37/100) would be factored as a polynomial of degree 37
     if any(power.exp.is_negative and power.base.is_Add and _has_surd(power.base) for power in expression.atoms(sp.Pow)):
         expression = sp.radsimp(sp.factor(expression), symbolic=False)
     return sp.factor(expression)

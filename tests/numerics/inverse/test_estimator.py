@@ -74,16 +74,16 @@ def test_no_filter_beats_pinsker(problem, eps):
 def test_the_risk_stays_within_constants_of_the_derived_rate(problem):
     (regime,) = derive(problem).regimes
     assume(regime.lam is not None and regime.rate is not None)
+    lam, rate = (sp.lambdify(EPS, formula, "mpmath") for formula in (regime.lam, regime.rate))
 
+    @mpmath.workdps(150)
     def log_ratio(exponent):
-        logs = (sp.expand_log(sp.log(formula), force=True) for formula in (regime.lam, regime.rate))
-        log_lam, log_rate = (sp.re(log.subs(EPS, sp.exp(-exponent)).evalf(150)) for log in logs)
-        assume(log_lam > -1e100)
+        log_lam = mpmath.log(lam(mpmath.exp(-exponent)))
         found = risk(problem, f"exp(-{exponent})", f"exp({log_lam})", 3).risk
-        return float(mpmath.log(mpmath.mpf(found)) - log_rate)
+        return mpmath.log(mpmath.mpf(found) / rate(mpmath.exp(-exponent)))
 
-    exponents = (100, 200) if regime.lam.has(sp.exp) else (10**3, 10**9)
-    near, far = map(log_ratio, exponents)
+    is_extreme = regime.lam.has(sp.exp) and not regime.lam.has(sp.log)  # exp(−1/ε^c)
+    near, far = map(log_ratio, (50, 100) if is_extreme else (10**3, 10**9))
     assert abs(far - near) < 6  # a wrong power of log(1/ε) would add 14
 
 
