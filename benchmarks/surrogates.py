@@ -19,7 +19,9 @@ REFERENCE = Path(__file__).parents[1] / "tests" / "proofs_checks" / "surrogates"
 def time_commands():
     baseline = python_seconds("-c", "import sympy")
     times = {name: python_seconds("-m", "rateaudit", "surrogate", formula) for name, formula in NAMED.items()}
-    rows = [(name, f"{t:.2f}", f"{baseline:.2f}", f"{t / baseline:.1f}", f"at most {GOAL}") for name, t in times.items()]
+    rows = [
+        (name, f"{t:.2f}", f"{baseline:.2f}", f"{t / baseline:.1f}", f"at most {GOAL}") for name, t in times.items()
+    ]
     print_table(("Surrogate", "Command (s)", "import sympy (s)", "Ratio", "Goal"), rows)
 
 

@@ -27,6 +27,7 @@ FAMILY = (
     f"min({_SQUARES}, 2x - 1/4)",
     *(f"min({steep}x + {offset}, x, 1)" for steep in (3, 2) for offset in ("0", "1/4")),
     "-x^2",
+    "-(1 + x)^2",
     "1",
     "min(x, 0)",
     "min(-x, -3x)",

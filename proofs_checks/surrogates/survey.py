@@ -39,7 +39,7 @@ class Survey:
         """Answer in each regime, under the assumptions and `more` of them."""
 
         def task(region: Region) -> T:
-            return _explicit(question(self._in(region)))
+            return within(QUESTION, lambda: _explicit(question(self._in(region))))
 
         if self._obstacle:
             return [Case(Region(), None, self._obstacle)]
@@ -116,7 +116,7 @@ def merged(cases: Sequence[Case[Any]], part: Callable[[Any], Any] = lambda resul
     groups: dict[Any, list[Region]] = {}
     for case in sorted(cases, key=lambda case: len(case.region.solved)):
         value = None if case.result is None else part(case.result)
-        same = (known for known in groups if isinstance(known, sp.Expr) and case.region.reduce(known) == value)
+        same = (known for known in groups if _becomes(known, value, case.region))
         groups.setdefault(next(same, value) if value is not None else None, []).append(case.region)
     values = [value for value in groups if value is not None]
     if len(groups) == 1 or not values:
@@ -126,6 +126,13 @@ def merged(cases: Sequence[Case[Any]], part: Callable[[Any], Any] = lambda resul
     regions = [case.region for case in cases]
     conditions = [_described(groups[v], [region for region in regions if region not in groups[v]]) for v in values]
     return None if None in conditions else sp.Piecewise(*zip(values, conditions, strict=True), evaluate=False)
+
+
+def _becomes(formula: Any, value: Any, region: Region) -> bool:
+    """Does a formula from another regime give this value on the region's boundary?"""
+    with suppress(Undecided):
+        return isinstance(formula, sp.Expr) and region.reduce(formula) == value
+    return False
 
 
 def summarised(cases: Sequence[Case[Any]], names: tuple[sp.Symbol, ...]) -> dict[str, Any]:

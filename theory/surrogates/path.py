@@ -5,11 +5,14 @@ never falls, so the maximiser is its inverse: it rests where the share jumps, an
 the share is constant. The same holds for any continuous phi whose share never falls up to its peak.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import sympy as sp
 
+from rateaudit.core.errors import Undecided
 from rateaudit.core.symbols import X
+from rateaudit.theory.surrogates.budget import ATTEMPT, within
 from rateaudit.theory.surrogates.charts import chart, positive_cell
 from rateaudit.theory.surrogates.decision import HALF
 from rateaudit.theory.surrogates.limits import limit
@@ -116,4 +119,6 @@ def _share(odds: sp.Expr) -> sp.Expr:
     if odds.has(sp.oo):
         return ONE
     share = odds / (1 + odds)
-    return share if share.is_Rational else min(share, sp.factor(share), key=sp.count_ops)
+    with suppress(Undecided):
+        return share if share.is_Rational else min(share, within(ATTEMPT, sp.factor, share), key=sp.count_ops)
+    return share

@@ -39,6 +39,8 @@ def pairwise(two: TwoArms, arms: int) -> Decision:
     if not two.concave:
         if _pairs_separate(two):
             return Decision(True, line("Every pair of arms earns most when it is ranked correctly and far apart."))
+        if found := _two_arms_suffice(two, arms):
+            return found
         raise Undecided(NO_WITNESS)
     if not shape.rises_at_zero:
         gentle, steep = _slopes_of_a_tie(shape)
@@ -135,6 +137,15 @@ def _pairs_separate(two: TwoArms) -> bool:
         far = set(ends).isdisjoint(INFINITIES) and all(any(s.point == sp.oo for s in summits) for summits in best)
         return far and two.binary.consistent
     return False
+
+
+def _two_arms_suffice(two: TwoArms, arms: int) -> Decision | None:
+    """If phi is highest at +oo, arms with no reward drop out, so a failure with two arms carries over."""
+    phi, witness = two.phi, two.binary.witness
+    if witness is None or two.reals.compare(phi.limit(sp.oo, -1), within(ATTEMPT, supremum, phi, -sp.oo, sp.oo)):
+        return None
+    shares = (witness.eta, 1 - witness.eta, *[ZERO] * (arms - 2))
+    return Decision(False, line("At η = ", listed(shares), " it fails as it does with two arms."), Witness(shares))
 
 
 def _slopes_of_a_tie(shape: Shape) -> tuple[sp.Expr, sp.Expr]:

@@ -67,13 +67,20 @@ class Shape:
         return None
 
     def _concave_term_by_term(self, piece: Piece) -> bool:
-        """A sum of concave terms is concave, and each term is far easier than the sum."""
-        curvatures = [term.diff(X, 2) for term in sp.Add.make_args(sp.expand_mul(piece.formula, deep=False))]
-        if parameters_of(*piece) or sum(curvature != 0 for curvature in curvatures) < 2:
-            return False
+        """A sum of concave terms is concave, and each term is far easier than the sum, more so in its own variable."""
+        terms = [t for t in sp.Add.make_args(sp.expand_mul(piece.formula, deep=False)) if t.diff(X).has(X)]
+        if len(terms) == 1 and set(_straight_parts(piece.formula)) <= {X, -X}:
+            return False  # nothing would be gained
         with suppress(Undecided):
-            return not any(positive_cell(curvature, piece.low, piece.high, self.reals) for curvature in curvatures)
+            return all(self._concave_term(term, piece.low, piece.high) for term in terms)
         return False
+
+    def _concave_term(self, term: sp.Expr, low: sp.Expr, high: sp.Expr) -> bool:
+        weight, rest = term.as_independent(X, as_Add=False)
+        if not (weight.is_number or weight.is_positive or weight.is_negative):
+            return False  # asking for its sign would split the region, perhaps for nothing
+        plain = _in_own_variable(Piece(low, high, self.reals.sign(weight) * rest))
+        return not positive_cell(plain.formula.diff(X, 2), plain.low, plain.high, self.reals)
 
     @property
     def concave(self) -> bool:
@@ -105,11 +112,23 @@ class Shape:
         if end not in INFINITIES and not self.phi.formula.has(sp.Piecewise, sp.sign):
             return True
         inner = self.reals.between(piece.low, piece.high)
-        if as_rationals(enclose_on(piece.formula, *((inner, end) if side > 0 else (end, inner))))[1] != sp.oo:
+        cell = (inner, end) if side > 0 else (end, inner)
+        terms = sp.Add.make_args(piece.formula)
+        risky = [term for term in terms if as_rationals(enclose_on(term, *cell))[1] == sp.oo]
+        if not risky:
             return True
-        if end in INFINITIES and self._known_concave() and side * self.reals.sign(self.phi.slope(ZERO, side)) <= 0:
+        if end in INFINITIES and self._known_concave() and self._turns_down(side):
             return True
+        easier = [term for term in terms if term in risky or not term.has(sp.Function)]  # the rest is bounded above
+        if len(easier) < len(terms):
+            with suppress(Undecided):
+                if limit(sp.Add(*easier), end, -side, self.reals) != sp.oo:
+                    return True
         return limit(piece.formula, end, -side, self.reals) != sp.oo
+
+    def _turns_down(self, side: int) -> bool:
+        points = [ZERO] if parameters_of(self.phi.formula) else [ZERO, sp.Integer(16 * side)]
+        return any(side * self.reals.sign(self.phi.slope(point, side)) <= 0 for point in points)
 
     def _known_concave(self) -> bool:
         return "convex_spot" in self.__dict__ and self.concave
@@ -134,6 +153,27 @@ class Shape:
         """Is the function differentiable at 0, with a positive slope?"""
         left, right = self.slopes(ZERO)
         return right != sp.oo and self.reals.compare(right, ZERO) > 0 and not self.reals.compare(left, right)
+
+
+def _in_own_variable(piece: Piece) -> Piece:
+    """Write g(s*x + b) as g(x) on the matching interval, which leaves concavity as it is."""
+    lines = _straight_parts(piece.formula)
+    slope = lines[0].diff(X)
+    if not (slope.is_positive or slope.is_negative):
+        return piece
+    inner = lines[0] if slope.is_positive else -lines[0]
+    inverse = (X - at(inner, ZERO)) / abs(slope)
+    formula = piece.formula.xreplace({part: sp.expand(at(part, inverse)) for part in lines})
+    return Piece(*(end if end in INFINITIES else at(inner, end) for end in piece[:2]), formula)
+
+
+def _straight_parts(node: sp.Expr) -> list[sp.Expr]:
+    """Return the largest parts of a formula that are of the first degree in x."""
+    if not node.has(X):
+        return []
+    if node.is_polynomial(X) and not node.diff(X).has(X):
+        return [node]
+    return [part for argument in node.args for part in _straight_parts(argument)]
 
 
 def all_hold(tests: Iterator[Callable[[], bool]]) -> bool:

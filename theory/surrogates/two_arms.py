@@ -10,6 +10,7 @@ from rateaudit.core.display import line
 from rateaudit.core.errors import Undecided
 from rateaudit.core.surrogates import ETA
 from rateaudit.core.symbols import X, parameters_of
+from rateaudit.theory.orders.signs import Split
 from rateaudit.theory.surrogates import formulas
 from rateaudit.theory.surrogates.algebra import solve
 from rateaudit.theory.surrogates.budget import ATTEMPT, within
@@ -122,8 +123,10 @@ class TwoArms:
         for eta in shares:
             if eta not in self._maximisers:
                 try:
-                    self._maximisers[eta] = within(ATTEMPT, maximisers, self.phi, eta)
-                except Undecided:
+                    self._maximisers[eta] = within(2 * ATTEMPT, maximisers, self.phi, eta)
+                except (Undecided, Split) as stop:
+                    if isinstance(stop, Split) and stop.factor.is_rational_function():
+                        raise  # other splits multiply, into regimes in which no witness could be named
                     self._maximisers[eta] = []
             if not self._maximisers[eta]:
                 return

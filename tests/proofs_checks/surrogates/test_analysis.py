@@ -60,6 +60,31 @@ def test_a_power_of_the_hinge():
     assert analysis.withholding.delta.subs(p, 2) == Q(1, 2)
 
 
+def test_a_hard_regime_leaves_the_others_answered():
+    analysis = analyze_surrogate("-abs(1-x)^p")
+    assert analysis.binary.consistent and analysis.withholding.delta.subs(p, 2) == Q(1, 2)
+    assert "When p < 1" in str(analysis.withholding.reason)
+
+
+@pytest.mark.parametrize(
+    "phi",
+    [
+        "log(erfc((1 - x)/sqrt(2))) - 2^(3 - 2x)",
+        "log(erfc(m - x/s))",
+        "-a sqrt(1 + (2x + 1)^2) - log(cosh(3x - 6))",
+        "x/2 - sqrt((x/2 - 1)^2 + 4) - log(exp(2 - 2x) + 1)/2",
+    ],
+)
+def test_sums_of_shifted_concave_terms(phi):
+    cases = Question.read(phi).survey.ask(lambda two: two.shape.concave and two.shape.bounded_above)
+    assert [case.result for case in cases] == [True]
+
+
+def test_a_failure_with_two_arms_carries_over_to_pairs():
+    pairwise = Question.read("min(max(0, x + 1), 1) + min(max(0, x - 5), 1/2)").finding("pairwise")
+    assert pairwise.consistent is False and pairwise.witness.eta[2] == 0
+
+
 def test_k_is_an_ordinary_parameter():
     assert str(analyze_surrogate("-exp(-k x)").withholding.delta) == "log(3)/(2*k)"
 
@@ -75,6 +100,8 @@ def test_a_threshold_with_no_closed_form_has_thirty_digits():
 def test_huge_powers_are_never_written_out():
     assert analyze_surrogate("-exp(-x/10^50)").withholding.delta == 10**50 * sp.log(3) / 2
     assert "budget" in str(analyze_surrogate("min(-2^(-x), 10^12 - x)").binary.reason)
+    (case,) = Question.read("max(x - 10^9, 0)/10^40 - exp(-x)").survey.ask(lambda two: two.path)
+    assert case.result is None
 
 
 def test_savage_is_consistent_without_being_concave():
