@@ -14,11 +14,14 @@ from scipy.linalg import lapack
 Array = NDArray[np.float64]
 
 _SUFFICIENT = 1e-4  # the share of the predicted decrease that a step must win
-_ROUNDING = 1e-14
+_ROUNDING, _NOISE = 1e-14, 1e-10
 
 
 class NotConverged(ArithmeticError):
     """No minimum was reached. Estimators turn this into an error that names the cause."""
+
+    point: Array | None = None
+    """The best point so far, if the search got under way."""
 
 
 @dataclass(frozen=True)
@@ -72,14 +75,18 @@ def minimise(objective: Objective, *starts: Array, tolerance: float = 1e-13, max
     """
     with np.errstate(over="ignore", invalid="ignore"):
         point, value, next_step = min(((start, *objective(start)) for start in starts), key=lambda trial: trial[1])
-        for count in range(1, max_steps + 1):
-            step = next_step()
-            if not np.isfinite(value + step.decrement):
-                raise NotConverged("the objective overflowed")
-            if step.decrement <= tolerance * max(1.0, abs(value)):
-                return Minimum(point + step.direction, value - step.decrement / 2, count, step.factor)
-            point, value, next_step = _search_line(objective, point, value, step)
-    raise NotConverged(f"{max_steps} Newton steps did not reach a minimum")
+        try:
+            for count in range(1, max_steps + 1):
+                step = next_step()
+                if not np.isfinite(value + step.decrement):
+                    raise NotConverged("the objective overflowed")
+                if step.decrement <= tolerance * max(1.0, abs(value)):
+                    return Minimum(point + step.direction, value - step.decrement / 2, count, step.factor)
+                point, value, next_step = _search_line(objective, point, value, step)
+            raise NotConverged("Newton's method ran out of steps")
+        except NotConverged as error:
+            error.point = point
+            raise
 
 
 def _search_line(
@@ -95,6 +102,8 @@ def _search_line(
         while length < 1000 and (longer := at(2 * length))[1] < best[1]:
             length, best = 2 * length, longer
         return best
+    if step.decrement < _NOISE and best[1] < value + _NOISE:
+        return best  # the values may differ by rounding alone, and the decrement will tell
     while not best[1] <= value - _SUFFICIENT * length * step.decrement + _ROUNDING * abs(value):
         length *= 0.5 if np.isfinite(best[1]) else 0.1
         if length < 1e-40:

@@ -4,6 +4,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.base import RegressorMixin
+from sklearn.utils import ClassifierTags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -49,7 +50,8 @@ class FunctionalGLM(RegressorMixin, PenalisedLikelihood):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = self.family != "gaussian"
+        tags.target_tags.positive_only = self.family == "poisson"
+        tags.classifier_tags = ClassifierTags(multi_class=False) if self.family == "binomial" else None
         tags.regressor_tags.poor_score = self.family != "gaussian"  # the checks' responses are not counts
         return tags
 
@@ -118,6 +120,11 @@ class FunctionalGLM(RegressorMixin, PenalisedLikelihood):
         """Return the probabilities of the two classes, in columns."""
         eta = self.linear_predictor(curves)
         return self._family.mean(eta[:, None] * [-1, 1])
+
+    @available_if(lambda self: self.family == "binomial")
+    def decision_function(self, curves: Any) -> Array:
+        """Return the logit of `classes_[1]`."""
+        return self.linear_predictor(curves)
 
     def score(self, curves: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of the deviance that is explained. For a Gaussian model it is R²."""

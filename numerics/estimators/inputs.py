@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils.validation import validate_data
 
 from rateaudit.core.errors import InputError
@@ -35,6 +36,8 @@ def one_column(values: Any, name: str, rows: int | None = None) -> Any:
     """Return an input of shape (n,) or (n, 1) as an array of shape (n,), of any type."""
     if values is None:
         raise InputError(f"fit requires {name} to be passed, but the target {name} is None. Give a value for each row.")
+    if issparse(values):
+        raise InputError(f"{name} is a sparse matrix. Give a dense column.")
     with naming(name):
         array = np.atleast_1d(np.asarray(values))
     if array.ndim == 2 and array.shape[1] == 1:
@@ -51,7 +54,9 @@ def one_column(values: Any, name: str, rows: int | None = None) -> Any:
 def column(values: Any, name: str, rows: int | None = None) -> Array:
     """Return one column of finite numbers."""
     array = one_column(values, name, rows)
-    if array.dtype.kind in "cmM":
+    if array.dtype.kind == "c":
+        raise InputError(f"{name}: Complex data not supported. Give real numbers.")
+    if array.dtype.kind in "mM":
         raise InputError(f"{name} holds {array.dtype} values. Convert them to real numbers.")
     try:
         numbers = array.astype(float, copy=False)
@@ -82,7 +87,9 @@ def two_classes(values: Any, name: str, rows: int) -> tuple[Any, Any]:
     if second.all():
         raise InputError(f"{name} has only one class, {classes[0]}, so no minimiser exists. Give rows of both classes.")
     if np.count_nonzero(second) + np.count_nonzero(labels == classes[0]) < rows:
-        raise InputError(f"{name} has {len(np.unique(labels))} labels. Only binary classification is supported.")
+        count = len(np.unique(labels))
+        kind = "continuous values" if labels.dtype.kind == "f" and (labels % 1).any() else "labels"
+        raise InputError(f"{name} has {count} {kind}. Only binary classification is supported. Give two labels.")
     return classes, second
 
 

@@ -1,11 +1,13 @@
 """Minimisers over a whole Sobolev space, on a mesh that is refined until the mesh no longer matters."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 
 from rateaudit.numerics.likelihood.banded import SplineDesign
+from rateaudit.numerics.likelihood.families import Cushioned, Poisson
 from rateaudit.numerics.likelihood.hermite import Mesh, element
 from rateaudit.numerics.likelihood.objective import EXACT, Fit, Likelihood, NoMinimiser, marginal_criterion, vertex
 from rateaudit.numerics.likelihood.samples import Sample
@@ -16,6 +18,10 @@ _MAX_ERROR = 4e-4  # in θ, that two more degrees would mend in any cell
 _MAX_LOST_EDF = 3e-3  # in any cell
 _MAX_LOST_MASS = 1e-4  # by quadrature in any cell, in units of one distinct observation
 _MARGIN, _MAX_PARTS = 1.4, 4
+_MAX_WORK = 5_000_000  # Newton steps times cells times order², on one mesh
+_CRAWL, _CUSHIONS = 25, np.geomspace(1e-3, 1e-9, 7)  # steps; and barriers, in units of one observation
+_STEEP = 20  # a change of θ within one cell
+_STEEP_TOLERANCE = 1e-5  # in units of one observation
 _STRIDE = 2.0  # λ falls by at most exp(_STRIDE * order) at once, so that no new peak hides between the nodes
 
 
@@ -32,9 +38,10 @@ def likelihood_on(sample: Sample, mesh: Mesh) -> Likelihood:
         for array in sample.rules(mesh.subdivided(parts))
     )
     centres = np.arange(4 * parts) // 2 % parts * 2 + 1 - parts
-    return Likelihood(
-        SplineDesign(mesh, (nodes + centres) / parts), sample.family, weight / sample.mass, total / sample.mass
-    )
+    nodes = (nodes + centres) / parts
+    at_knot = np.abs(nodes) > 1 - 1e-14  # there the value is exact, however steep θ is
+    nodes[at_knot] = nodes[at_knot].round()
+    return Likelihood(SplineDesign(mesh, nodes), sample.family, weight / sample.mass, total / sample.mass)
 
 
 class SplinePath:
@@ -50,7 +57,9 @@ class SplinePath:
         mean = likelihood.total.sum() / likelihood.weight.sum()
         self.information = float(likelihood.weight.sum() * sample.family.variance(np.array(mean)))
         self.extent = float(np.ptp(sample.sites[[0, -1]])) / self.mesh.width or 1.0
-        self.typical = self._lam_at(self.information, self.extent) / 16.0 ** (2 * order)
+        gaps = np.sort(np.diff(sample.sites[np.arange(17) * (len(sample.sites) - 1) // 16]))
+        bulk = min(self.extent, 48 * gaps[8] / self.mesh.width or 1.0)  # the extent without outliers and long gaps
+        self.smooth, self.typical = self._lam_at(self.information, np.array([self.extent, bulk])) / 16.0 ** (2 * order)
         self.last: Fit | None = None
         self._level = sample.family.link(mean)
 
@@ -59,7 +68,7 @@ class SplinePath:
         return information * length ** (2 * self.order - 1) / 2
 
     def fit(self, lam: float, tolerance: float = EXACT) -> Fit:
-        while lam < (stop := self.last.lam / np.exp(_STRIDE * self.order) if self.last else self.typical):
+        while lam < (stop := self.last.lam / np.exp(_STRIDE * self.order) if self.last else self.smooth):
             self._settle(stop, max(tolerance, 1e-4 / len(self.sample.sites)))
         return self._settle(lam, tolerance)
 
@@ -67,14 +76,21 @@ class SplinePath:
         return self._lowest, 10 * self._lam_at(self.information, self.extent)
 
     def first_guess(self, tolerance: float) -> float:
-        fit = self.fit(max(self.typical, self._lowest), 20 * tolerance)
+        lam = max(self.typical, self._lowest)
+        # A far smaller λ means that the data are huddled together, and their own shape has yet to be seen.
+        while (guess := self._scan(self.fit(lam, 20 * tolerance))) < lam / 10 ** (2 * self.order):
+            lam = guess
+        return guess
+
+    def _scan(self, fit: Fit) -> float:
+        """Return the best λ that the mesh can resolve, for the quadratic model of the loss about `fit`."""
         design, (residual, curvature) = self.likelihood.design, fit.slopes
         information = curvature.sum(axis=1)
         finest = self._lam_at(information, self.mesh.half)[information >= information.mean() / 4].min()
-        low, high = np.log([max(finest, self._lowest), max(self.typical * 4 ** (2 * self.order), self._lowest)])
+        low, high = np.log([max(min(finest, fit.lam), self._lowest), fit.lam * 4 ** (2 * self.order)])
         grid = np.linspace(low, high, 3 + min(int(abs(high - low) / (self.order * 1.5)), 40))
         loss, factorise = fit.value - fit.lam * design.roughness(fit.point), design.hessian(curvature)
-        scores = []
+        scores: list[float] = []
         for lam in np.exp(grid):
             factor = factorise(lam)
             direction = factor.descend(residual, fit.point)
@@ -82,6 +98,8 @@ class SplinePath:
             value = loss + np.vdot(change, residual + curvature * change / 2)
             value += lam * design.roughness(fit.point + direction)
             scores.append(marginal_criterion(self.likelihood, self.size, value, factor.log_det()))
+            if lam > fit.lam / 100 and scores[-1] > min(scores) + 15 * self.order**2:
+                break  # so few degrees of freedom are left that dropping them cannot make up for this
         return float(np.exp(vertex(grid, scores)))
 
     @cached_property
@@ -94,12 +112,17 @@ class SplinePath:
         return float(self._lam_at(self.information / len(sites), gap)) / (1 if self.sample.rounded else 100**self.order)
 
     def _settle(self, lam: float, tolerance: float) -> Fit:
-        starts = self.last.guesses(lam) if self.last else [self.mesh.constant(self._level)]
+        starts = self.last.guesses(lam)[::-1] if self.last else [self.mesh.constant(self._level)]
+        exact = tolerance <= EXACT
         while True:
-            fit = self.likelihood.fit(lam, starts, tolerance)
+            fit = self._solve(lam, starts, tolerance)
             low, high = self.mesh.bounds(fit.point)
+            spread = high - low
+            if spread.max() > _STEEP and tolerance > (closer := _STEEP_TOLERANCE / self.size):
+                tolerance, starts = closer, [fit.point]  # in a long gap, a tiny force holds θ in place
+                continue
             hidden = self._hides_mass(low, high)
-            parts = np.maximum(self._parts_needed(fit, high - low, exact=tolerance <= EXACT), 1 + hidden)
+            parts = np.maximum(self._parts_needed(fit, spread, exact), 1 + hidden * (1 + 2 * (spread > _STEEP)))
             if parts.max() == 1:
                 self.last = fit
                 return fit
@@ -109,8 +132,21 @@ class SplinePath:
             finer = self.mesh.split(parts)
             if len(finer.half) > MAX_CELLS:
                 raise NotConverged(f"the fit needs more than {MAX_CELLS} cells")
-            starts = [self.mesh.transfer(point, finer) for point in (fit.point, starts[0])[: 1 + hidden.any()]]
+            starts = [self.mesh.transfer(each, finer) for each in (fit.point, starts[-1])[: 1 + hidden.any()]]
             self.mesh, self.likelihood = finer, likelihood_on(self.sample, finer)
+
+    def _solve(self, lam: float, starts: list[Array], tolerance: float) -> Fit:
+        """Minimise on the present mesh. If Newton's method crawls, follow an interior path instead."""
+        likelihood, steps = self.likelihood, max(40, _MAX_WORK // (len(self.mesh.half) * self.order**2))
+        if not isinstance(likelihood.family, Poisson):
+            return likelihood.fit(lam, starts, tolerance, steps)
+        try:
+            return likelihood.fit(lam, starts, tolerance, _CRAWL)
+        except NotConverged as error:
+            point = error.point
+        for cushion in _CUSHIONS / self.size:
+            point = replace(likelihood, family=Cushioned(cushion)).fit(lam, [point], cushion / 10, steps).point
+        return likelihood.fit(lam, [point], tolerance, steps)
 
     def _hides_mass(self, low: Array, high: Array) -> Any:
         """Return the cells in which θ changes too fast for the quadrature, and it matters."""
@@ -119,7 +155,8 @@ class SplinePath:
             return spread > 1.5
         family = self.sample.family
         peak = family.variance(family.mean(np.minimum(np.maximum(family.steepest_at, low), high)))
-        lost_mass = self.likelihood.weight.sum(axis=1) * peak * np.minimum(spread / 22, 1) ** 4
+        inside = np.abs(cast(SplineDesign, self.likelihood.design).nodes) < 1
+        lost_mass = np.vecdot(self.likelihood.weight, inside) * peak * np.minimum(spread / 22, 1) ** 4
         return (spread > 1.5) & (lost_mass > _MAX_LOST_MASS * self.information / len(self.sample.sites))
 
     def _parts_needed(self, fit: Fit, spread: Array, exact: bool) -> Any:

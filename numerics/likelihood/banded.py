@@ -10,7 +10,7 @@ from math import factorial
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from rateaudit.numerics.likelihood.hermite import Mesh, element
 from rateaudit.numerics.newton import Array, NotConverged
@@ -29,15 +29,16 @@ class SplineDesign:
         self.derivative = mesh.stretch[:, :, None] * constants.derivative
         self.stiffness = mesh.stiffness[:, None] * constants.sizes**2
         self.reach = 3 * m - 1
+        self.refinements = min(int((2 * m - 1) * -np.log10(mesh.half.min()) / 12), 3) * (len(mesh.half) > 4)
         self.shape = (2 * m * len(mesh.knots), 3 * self.reach + 1)
         index = np.arange(self.shape[0]).reshape(-1, 2 * m)
         self.unknowns = ends = mesh.ends(index)  # type: ignore[arg-type]
         inner = index[:-1, m:]
         self._blocks = self._place(ends[:, :, None], ends[:, None, :]).ravel()
         self._diagonal = self._place(inner, inner)
+        self._constraints = self._place(inner[:, None, :], ends[:, :, None])
         self._constant = np.zeros(self.shape).ravel()
         self._constant[self._place(ends[:, :, None], inner[:, None, :])] = self.derivative
-        self._constant[self._place(inner[:, None, :], ends[:, :, None])] = self.derivative
         self._constant[self._place(index[-1, m:], index[-1, m:])] = 1  # the last knot has no cell
 
     def _place(self, row: Any, column: Any) -> Any:
@@ -65,7 +66,9 @@ class BandFactor:
     def __init__(self, design: SplineDesign, curvature: Array, band: Array, lam: float) -> None:
         self.design, self.curvature, self.band, self.lam = design, curvature, band.copy(), lam
         self.compliance = (0.5 / lam) / design.stiffness
-        self.band[design._diagonal] = -self.compliance
+        self.row_scale = 1 / np.maximum(self.compliance, 1)  # else pivoting would favour the rows of slack cells
+        self.band[design._diagonal] = -np.minimum(self.compliance, 1)
+        self.band[design._constraints] = design.derivative * self.row_scale[:, None, :]
         self.lu, self.pivots, failed = lapack.dgbtrf(self.band.reshape(design.shape).T, design.reach, design.reach)
         if failed:
             raise NotConverged("the Hessian is singular")
@@ -79,13 +82,18 @@ class BandFactor:
         right = np.zeros(point.shape)
         right[:-1, :m] = pull[:, :m]
         right[1:, :m] += pull[:, m:]
-        right[:-1, m:] = (point.take(design.unknowns)[:, None, :] @ design.derivative)[:, 0]
-        direction = self._solve(-right.ravel()).reshape(point.shape)
+        right[:-1, m:] = (point.take(design.unknowns)[:, None, :] @ design.derivative)[:, 0] * self.row_scale
+        right, reach = -right.ravel(), design.reach
+        solution = self._solve(right)
+        for _ in range(design.refinements):  # a long gap magnifies the rounding in its multipliers
+            band = self.band.reshape(design.shape).T
+            solution += self._solve(right - blas.dgbmv(len(right), len(right), reach, 2 * reach, 1, band, solution))
+        direction = solution.reshape(point.shape)
         direction[:-1, m:] = direction[:-1, m:] * self.compliance - point[:-1, m:]
         return direction
 
     def log_det(self) -> float:
-        return float(np.log(np.abs(self.lu[2 * self.design.reach])).sum())
+        return float(np.log(np.abs(self.lu[2 * self.design.reach])).sum() - np.log(self.row_scale).sum())
 
     def trace(self, weights: Array) -> float:
         # The trace is a derivative of log det, which an imaginary step gives without cancellation.

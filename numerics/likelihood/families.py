@@ -40,6 +40,11 @@ class Family(ABC):
     def skew(self, mean: Array) -> Array | float:
         """Return ω‴/ω″ at the η that has this mean."""
 
+    def slopes(self, eta: Array, weight: Array, total: Array) -> tuple[Array, Array]:
+        """Return the first and second derivatives of each row's loss."""
+        mean = self.mean(eta)
+        return weight * mean - total, weight * self.variance(mean)
+
 
 class Binomial(Family):
     """ω(η) = log(1 + exp η)."""
@@ -63,6 +68,13 @@ class Binomial(Family):
 
     def skew(self, mean: Array) -> Array:
         return 1 - 2 * mean
+
+    def slopes(self, eta: Array, weight: Array, total: Array) -> tuple[Array, Array]:
+        # 1 − mean would round to 0 at η = 37, and a far outlier is held in place by less than that.
+        odds = np.exp(-np.abs(eta))
+        likelier = 1 / (1 + odds)
+        rare = weight * odds * likelier
+        return weight * (eta >= 0) - total - np.copysign(rare, eta + 0.0), rare * likelier
 
 
 class Poisson(Family):
@@ -88,6 +100,27 @@ class Poisson(Family):
 
     def skew(self, mean: Array) -> float:
         return 1.0
+
+
+class Cushioned(Poisson):
+    """The Poisson loss plus a logarithmic barrier of the given strength on each row's log mass.
+
+    Where a row's mass is negligible, exp η is a wall that Newton's method cannot see coming. It can see the barrier.
+    """
+
+    def __init__(self, strength: float) -> None:
+        self.strength = strength
+
+    def _room(self, eta: Array, weight: Array) -> Array:
+        return 5 - eta - np.log(np.maximum(weight, 1e-300))
+
+    def loss(self, eta: Array, weight: Array, total: Array) -> float:
+        room = self._room(eta, weight)[weight > 0]
+        return super().loss(eta, weight, total) - self.strength * np.log(room).sum() if room.min() > 0 else np.inf
+
+    def slopes(self, eta: Array, weight: Array, total: Array) -> tuple[Array, Array]:
+        (residual, curvature), nearness = super().slopes(eta, weight, total), (weight > 0) / self._room(eta, weight)
+        return residual + self.strength * nearness, curvature + self.strength * nearness**2
 
 
 class Gaussian(Family):

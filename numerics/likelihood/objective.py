@@ -65,10 +65,9 @@ class Likelihood:
 
     def slopes(self, eta: Array) -> tuple[Array, Array]:
         """Return the first and second derivatives of each row's loss."""
-        mean = self.family.mean(eta)
-        return self.weight * mean - self.total, self.weight * self.family.variance(mean)
+        return self.family.slopes(eta, self.weight, self.total)
 
-    def fit(self, lam: float, starts: Sequence[Array], tolerance: float = EXACT) -> "Fit":
+    def fit(self, lam: float, starts: Sequence[Array], tolerance: float = EXACT, max_steps: int = 300) -> "Fit":
         """Minimise loss + λJ from the best of `starts`."""
         design = self.design
 
@@ -84,7 +83,7 @@ class Likelihood:
 
             return self.family.loss(eta, self.weight, self.total) + lam * design.roughness(point), step
 
-        minimum = minimise(objective, *starts, tolerance=tolerance)
+        minimum = minimise(objective, *starts, tolerance=tolerance, max_steps=max_steps)
         return Fit(self, lam, minimum.point, minimum.value, minimum.factor)
 
 

@@ -15,6 +15,21 @@ from rateaudit.numerics.likelihood.hermite import powers
 from rateaudit.numerics.likelihood.objective import NoMinimiser
 from rateaudit.numerics.newton import Array
 
+_TRACE = 1e-7
+_FEW, _BUCKETS, _BLOCK = 3000, 2**16, 64
+
+
+def in_order(x: Array) -> Array:
+    """Return x sorted. Sorting is most of a large fit, and on some processors this is four times as fast as np.sort."""
+    if len(x) < _FEW or not 1e-300 < (spread := float(x.max()) - float(least := x.min())) < np.inf:
+        return np.sort(x)
+    buckets = x - least
+    buckets *= (_BUCKETS - 1) / spread
+    x = x.take(np.argsort(buckets.astype(np.uint16), kind="stable"))  # a radix sort
+    x[: len(x) - len(x) % _BLOCK].reshape(-1, _BLOCK).sort(axis=1)
+    x.sort(kind="stable")  # a merge sort, which has little left to do
+    return x
+
 
 @dataclass(frozen=True)
 class Atoms:
@@ -31,8 +46,7 @@ class Atoms:
         if chosen is not None:
             x, weights = x.compress(chosen), None if weights is None else weights.compress(chosen)
         if weights is None:
-            x = x.copy() if chosen is None else x
-            x.sort()
+            x = in_order(x)
         else:
             order = np.argsort(x)
             x, weights = x[order], weights[order]
@@ -75,7 +89,8 @@ def gauss_pairs(moments: Array) -> tuple[Array, Array]:
     """Return the two nodes and two weights that match four moments on [−1, 1], along a new last axis."""
     mass = moments[0]
     mean, square, cube = moments[1:] / np.maximum(mass, 1e-300)
-    variance = np.maximum(square - mean * mean, 0)
+    variance = square - mean * mean
+    variance[variance < 1e-14] = 0  # one point stays one point
     shift = (variance > 1e-9) * (cube - mean * (3 * variance + mean * mean)) / (2 * variance + 1e-300)
     radius = np.sqrt(variance + shift * shift)
     sides = np.array([-1.0, 1.0])
@@ -128,8 +143,10 @@ class Events:
             exposure[:, exposure[0] < 1e-13 * self.mass] = 0  # what rounding leaves of an empty risk set
         exposure *= (edges[1:] - edges[:-1]) / (2 * (edges[-1] - edges[0]))
         nodes, weights = gauss_pairs(np.stack([exposure, self.events.moments(edges, 4)], axis=1))
-        is_event = np.array([0.0, 1.0])[:, None, None]
-        return nodes, weights * (1 - is_event), weights * is_event
+        totals = weights * np.array([0.0, 1.0])[:, None, None]
+        # A trace of exposure at each event keeps θ from soaring there, unseen by the other nodes of a coarse mesh.
+        weights[1] = (weights[1] > 0) * (_TRACE * exposure[0, :, None])
+        return nodes, weights, totals
 
     def require_minimiser(self, order: int) -> None:
         # The polynomial would be 0 at each event and at most 0 elsewhere: a double root, except at an end.

@@ -11,6 +11,7 @@ from rateaudit.numerics.newton import Array, NotConverged
 LEAVE_ONE_OUT_UP_TO = 100
 FOLDS = 10
 _ACCURACY = 0.05  # in ρ
+_LAST_SECANT_STEP = 0.25  # a step that is taken on trust, since it errs by far less than its length
 _NO_FREEDOM = 2e-3  # half the degrees of freedom beyond the null space, at which a larger λ changes nothing
 
 
@@ -39,9 +40,10 @@ def by_marginal_likelihood(path: Path) -> float:
         excess = log(max(roughness, 1e-9) / max(freedom, roughness / 50, 1e-9))
         below, above = (below, rho) if excess > 0 else (rho, above)
         slope = (excess - previous[1]) / (rho - previous[0]) if previous else 0.7
+        close = _LAST_SECANT_STEP if previous and abs(rho - previous[0]) < 2 else _ACCURACY
         previous = rho, excess
         step = min(max(-excess / max(slope, 0.02), -4.0), 4.0)
-        if abs(step) < _ACCURACY or above - below < _ACCURACY:
+        if abs(step) < close or above - below < _ACCURACY:
             return max(exp(min(max(rho + step, below), above)), lowest)
         if excess > 0 and rho <= floor:
             return lowest

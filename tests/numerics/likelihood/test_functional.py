@@ -46,16 +46,16 @@ def test_units_and_offsets_do_not_matter(family, selection):
     )
     assert moved.coef_ * 1e-9 / unit == pytest.approx(plain.coef_, abs=1e-5)
     assert (moved.predict(1e-9 * (curves + 1e4)) - shift) / unit == pytest.approx(plain.predict(curves), abs=1e-5)
-    assert np.mean((plain.coef_ - SLOPE) ** 2) < 0.6
+    assert np.mean((plain.coef_ - SLOPE) ** 2) < 0.6 * np.var(SLOPE)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_leave_one_out_minimises_the_held_out_loss(family):
-    curves, y = draw(family, 40, seed=2)
+    curves, y = draw(family, 60, seed=1)
 
     def held_out(lam):
         fits = (
-            FunctionalGLM(family, "1 + min(s, t)", lam).fit(np.delete(curves, i, 0), np.delete(y, i)) for i in range(40)
+            FunctionalGLM(family, "1 + min(s, t)", lam).fit(np.delete(curves, i, 0), np.delete(y, i)) for i in range(60)
         )
         eta = np.array([fit.linear_predictor(curves[i : i + 1])[0] for i, fit in enumerate(fits)])
         return (

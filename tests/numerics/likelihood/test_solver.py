@@ -25,7 +25,7 @@ NODES = (np.arange(20_000) + 0.5) / 20_000
 def test_the_solver_has_the_derived_derivatives(name, theta, y):
     family, eta = FAMILIES[name], np.array([theta, 0.0])
     mean = family.mean(eta)
-    found = (mean - y, family.variance(mean), family.variance(mean) * family.skew(mean))
+    found = (*family.slopes(eta, np.ones(2), np.full(2, y)), family.variance(mean) * family.skew(mean))
     assert np.array(found) == pytest.approx(np.array([g(eta, y) for g in KERNELS[name]]), abs=1e-10)
     losses = [family.loss(eta[i : i + 1], np.ones(1), np.array([y])) for i in (0, 1)]
     exact = to_numpy(OMEGAS[name] - Y * THETA, [THETA, Y])(eta, y)
