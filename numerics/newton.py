@@ -31,6 +31,8 @@ class Step:
     direction: Array
     decrement: float
     factor: Any = None
+    bold: bool = False
+    """True if it may reach where H no longer describes the function, however small the decrement."""
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,8 @@ def dense_step(gradient: Array, hessian: Array) -> Step:
 def minimise(objective: Objective, *starts: Array, tolerance: float = 1e-13, max_steps: int = 300) -> Minimum:
     """Descend from the best of `starts` until the decrement is below `tolerance` times max(1, |value|).
 
-    That last step is taken too. The value may be inf or nan outside the function's domain. A small decrement
-    does not show that a minimiser exists, since exp(−x) has one too: check existence first.
+    That last step is taken too, unless it is bold and leads uphill. The value may be inf or nan outside the function's
+    domain. A small decrement does not show that a minimiser exists, since exp(−x) has one too: check existence first.
 
     >>> def objective(x):
     ...     return np.exp(x[0]) - 2 * x[0], lambda: dense_step(np.exp(x) - 2, np.diag(np.exp(x)))
@@ -80,7 +82,9 @@ def minimise(objective: Objective, *starts: Array, tolerance: float = 1e-13, max
                 step = next_step()
                 if not np.isfinite(value + step.decrement):
                     raise NotConverged("the objective overflowed")
-                if step.decrement <= tolerance * max(1.0, abs(value)):
+                if step.decrement <= (slack := tolerance * max(1.0, abs(value))):
+                    if step.bold and not objective(point + step.direction)[0] <= value + slack:
+                        return Minimum(point, value, count, step.factor)
                     return Minimum(point + step.direction, value - step.decrement / 2, count, step.factor)
                 point, value, next_step = _search_line(objective, point, value, step)
             raise NotConverged("Newton's method ran out of steps")

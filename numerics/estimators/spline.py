@@ -120,7 +120,8 @@ class SplineEstimator(PenalisedLikelihood):
     def plot(self, ax: Any = None, level: float = 0.95) -> Any:
         """Draw the density, hazard or probability with its band, and return the axes."""
         check_is_fitted(self)
-        x = self._mesh.subdivided(max(2, 400 // len(self._mesh.half)))
+        knots = self._mesh.knots
+        x = np.interp(np.linspace(0, len(knots) - 1, 800), np.arange(len(knots)), knots)
         curve = self._natural_scale(self._curve(x))
         band = Band(*(self._natural_scale(end).clip(max=4 * curve.max()) for end in self.confidence_band(x, level)))
         label = getattr(self, "feature_names_in_", [self._variable])[0]

@@ -13,7 +13,7 @@ from rateaudit.numerics.likelihood.objective import EXACT, Fit, Likelihood, NoMi
 from rateaudit.numerics.likelihood.samples import Sample
 from rateaudit.numerics.newton import Array, NotConverged
 
-MAX_CELLS = 20_000
+MAX_UNKNOWNS = 160_000  # cells times order
 _MAX_ERROR = 4e-4  # in θ, that two more degrees would mend in any cell
 _MAX_LOST_EDF = 3e-3  # in any cell
 _MAX_LOST_MASS = 1e-4  # by quadrature in any cell, in units of one distinct observation
@@ -130,23 +130,23 @@ class SplinePath:
             if parts.max() == 1:
                 raise NotConverged("the fit has features too narrow for floating point")
             finer = self.mesh.split(parts)
-            if len(finer.half) > MAX_CELLS:
-                raise NotConverged(f"the fit needs more than {MAX_CELLS} cells")
+            if len(finer.half) > (limit := MAX_UNKNOWNS // self.order):
+                raise NotConverged(f"the fit needs more than {limit} cells")
             starts = [self.mesh.transfer(each, finer) for each in (fit.point, starts[-1])[: 1 + hidden.any()]]
             self.mesh, self.likelihood = finer, likelihood_on(self.sample, finer)
 
     def _solve(self, lam: float, starts: list[Array], tolerance: float) -> Fit:
         """Minimise on the present mesh. If Newton's method crawls, follow an interior path instead."""
-        likelihood, steps = self.likelihood, max(40, _MAX_WORK // (len(self.mesh.half) * self.order**2))
+        likelihood, steps = self.likelihood, max(40, min(_MAX_WORK // (len(self.mesh.half) * self.order**2), 1000))
         if not isinstance(likelihood.family, Poisson):
             return likelihood.fit(lam, starts, tolerance, steps)
         try:
             return likelihood.fit(lam, starts, tolerance, _CRAWL)
         except NotConverged as error:
-            point = error.point
+            starts = [cast(Array, error.point), self.mesh.constant(self._level)]  # the first may be beyond the barrier
         for cushion in _CUSHIONS / self.size:
-            point = replace(likelihood, family=Cushioned(cushion)).fit(lam, [point], cushion / 10, steps).point
-        return likelihood.fit(lam, [point], tolerance, steps)
+            starts = [replace(likelihood, family=Cushioned(cushion)).fit(lam, starts, cushion / 10, steps).point]
+        return likelihood.fit(lam, starts, tolerance, steps)
 
     def _hides_mass(self, low: Array, high: Array) -> Any:
         """Return the cells in which θ changes too fast for the quadrature, and it matters."""

@@ -10,6 +10,7 @@ from math import factorial
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import blas, lapack
 
 from rateaudit.numerics.likelihood.hermite import Mesh, element
@@ -69,11 +70,33 @@ class BandFactor:
         self.row_scale = 1 / np.maximum(self.compliance, 1)  # else pivoting would favour the rows of slack cells
         self.band[design._diagonal] = -np.minimum(self.compliance, 1)
         self.band[design._constraints] = design.derivative * self.row_scale[:, None, :]
-        self.lu, self.pivots, failed = lapack.dgbtrf(self.band.reshape(design.shape).T, design.reach, design.reach)
+        self.balance = self._balance() if design.refinements else None
+        self.lu, self.pivots, failed = lapack.dgbtrf(self._stored(self.band), design.reach, design.reach)
         if failed:
             raise NotConverged("the Hessian is singular")
 
+    def _balance(self) -> Array:
+        """Return a factor for each equation, so that the tiny forces in a long gap are not lost beside the data's."""
+        design, m = self.design, self.design.free
+        factors = np.ones((len(design.mesh.knots), 2 * m))
+        stiffness = np.pad(self.row_scale.max(axis=1), 1, mode="edge")
+        curvature = self.band.reshape(design.shape)[:, 2 * design.reach].reshape(factors.shape)[:, :m]
+        factors[:, :m], factors[:-1, m:] = (
+            curvature + np.maximum(stiffness[1:], stiffness[:-1])[:, None],
+            self.row_scale,
+        )
+        return factors.ravel() ** -0.5
+
+    def _stored(self, band: Array) -> Array:
+        """Return the balanced matrix as LAPACK takes it."""
+        band, reach = band.reshape(self.design.shape), self.design.reach
+        if self.balance is not None:
+            band = band * sliding_window_view(np.pad(self.balance, (2 * reach, reach)), 3 * reach + 1)
+        return band.T
+
     def _solve(self, right: Array) -> Array:
+        if self.balance is not None:
+            right = (right.T * self.balance).T
         return lapack.dgbtrs(self.lu, self.design.reach, self.design.reach, right, self.pivots)[0]
 
     def descend(self, residual: Array, point: Array) -> Array:
@@ -93,13 +116,14 @@ class BandFactor:
         return direction
 
     def log_det(self) -> float:
-        return float(np.log(np.abs(self.lu[2 * self.design.reach])).sum() - np.log(self.row_scale).sum())
+        pivots = np.abs(self.lu[2 * self.design.reach]) / (1 if self.balance is None else self.balance)
+        return float(np.log(pivots).sum() - np.log(self.row_scale).sum())
 
     def trace(self, weights: Array) -> float:
         # The trace is a derivative of log det, which an imaginary step gives without cancellation.
         design = self.design
         band = self.band + 1j * _IMAGINARY * design.gram(weights)
-        pivots = lapack.zgbtrf(band.reshape(design.shape).T, design.reach, design.reach)[0][2 * design.reach]
+        pivots = lapack.zgbtrf(self._stored(band), design.reach, design.reach)[0][2 * design.reach]
         return float((pivots.imag / pivots.real).sum() / _IMAGINARY)
 
     def edf(self) -> float:

@@ -107,7 +107,8 @@ class Mesh:
     def locate(self, x: Array) -> tuple[Any, Array]:
         """Return the cell of each x, and its v there."""
         cells = np.searchsorted(self.knots[1:-1], x, side="right")
-        return cells, (x - self.knots[cells]) / (self.half[cells] * self.width) - 1
+        start = self.knots[cells]
+        return cells, 2 * (x - start) / (self.knots[cells + 1] - start) - 1  # exactly ±1 at a knot
 
     def basis(self, x: Array) -> tuple[Any, Array]:
         """Return the cell of each x and the weights of its `ends`. Beyond the domain θ^(m) is 0."""
@@ -161,6 +162,8 @@ class Mesh:
         for j in range(m):
             moved[:, j] = polynomial.polyval(v, coefficients, tensor=False) * (finer.scale / self.half[cells]) ** j
             coefficients = coefficients[1:] * (np.arange(1, len(coefficients)) / (j + 1))[:, None]
+        kept = np.searchsorted(finer.knots, self.knots)  # beside a huge slope, evaluating would lose these values
+        moved[kept, :m] = point[:, :m] * powers(finer.scale[kept] / self.scale, m)
         cells, ratio = cells[:-1], finer.half / self.half[cells[:-1]]
         series = point[cells, m:] * constants.sizes * constants.normalisers
         derivative = legendre.legval(v[:-1] + ratio * (1 + constants.nodes[:, None]), series.T, tensor=False)

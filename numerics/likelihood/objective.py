@@ -78,8 +78,9 @@ class Likelihood:
                 residual, curvature = self.slopes(eta)
                 factor = design.hessian(curvature)(lam)
                 direction = factor.descend(residual, point)
-                decrement = np.vdot(curvature, design.predict(direction) ** 2) + 2 * lam * design.roughness(direction)
-                return Step(direction, float(decrement), factor)
+                squares = design.predict(direction) ** 2
+                decrement = np.vdot(curvature, squares) + 2 * lam * design.roughness(direction)
+                return Step(direction, float(decrement), factor, bold=squares.max() > 1)
 
             return self.family.loss(eta, self.weight, self.total) + lam * design.roughness(point), step
 
