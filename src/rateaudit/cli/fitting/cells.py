@@ -43,6 +43,11 @@ def is_word(cell: str) -> bool:
     return not is_number(cell) and cell.lower() not in MISSING | {"inf", "-inf"}
 
 
+def is_name(cell: str) -> bool:
+    """Say whether the cell is a word, and no number gone wrong such as "12 kg" or "#DIV/0!"."""
+    return is_word(cell) and not re.match(r"[-+−<>$€£(]*\s*[.,]?\d|#[A-Z/0]+[!?]", cell)
+
+
 def proven_mark(cells: Iterable[str]) -> str | None:
     """Return the decimal mark of the first number that can be read in one way only."""
     for cell in cells:

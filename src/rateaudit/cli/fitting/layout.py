@@ -2,20 +2,21 @@
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
-from rateaudit.cli.fitting.cells import TRUTH, is_number, is_word, key, quoted
+from rateaudit.cli.fitting.cells import TRUTH, is_name, is_number, is_word, key, quoted
 from rateaudit.core.errors import InputError
 
 MAX_BYTES, MAX_COLUMNS = 256 * 2**20, 20_000
 _SAMPLE, _MOST_TITLES = 200, 50  # rows that decide the layout, and that may stand above the header
+_ENCODINGS = ("utf-8", "windows-1252")
 _ONE_COLUMN = "\x1f"
 
 Row = tuple[int, list[str]]
@@ -35,9 +36,11 @@ class Layout:
 def read_layout(path: Path, expected: Collection[str], header_row: int | None, encoding: str | None) -> Layout:
     """Read a file. The `expected` column names help to tell the header from a title."""
     text = _text(path, encoding)
+    if "\0" in text:
+        raise InputError(f"{path} is not text: it holds null characters. Save it as CSV.")
     delimiter = _delimiter(text)
     try:
-        everything = list(_rows(text, delimiter))
+        everything = [*map(_trimmed, _rows(text, delimiter))]
     except csv.Error as error:
         raise InputError(f"{path}, {error}. Check the quotation marks from there on.") from None
     rows = [row for row in everything if row[1]]
@@ -47,7 +50,7 @@ def read_layout(path: Path, expected: Collection[str], header_row: int | None, e
         raise InputError(f"{path} has more than {MAX_COLUMNS} columns. Check that each observation is a row.")
     header = _header(rows[:_SAMPLE], expected) if header_row is None else _numbered(rows, header_row, path)
     start = _first_data(rows[:_SAMPLE]) if header is None else header + 1
-    titles, body = rows[: start if header is None else header], rows[start:]
+    titles, body = [row for row in rows[: start if header is None else header] if any(row[1])], rows[start:]
     if not body:
         raise InputError(f"{path} has a header but no rows of data. Add them.")
     names = [f"column{i + 1}" for i in range(_width(body))] if header is None else rows[header][1]
@@ -76,60 +79,58 @@ def _text(path: Path, encoding: str | None) -> str:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a CSV file.") from None
-    if not content:
-        return ""
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MB. Fit it from Python instead.")
-    decoded = UnicodeDammit(content, user_encodings=[encoding] if encoding else ["utf-8", "windows-1252"])
-    text = decoded.unicode_markup or ""
-    if "\0" in text or decoded.contains_replacement_characters or (encoding and len(decoded.tried_encodings) > 1):
-        raise InputError(f"{path} is not text in {encoding or 'a usual encoding'}. Save it as CSV, or give --encoding.")
-    return text
+    return UnicodeDammit(content, user_encodings=[encoding] if encoding else _ENCODINGS).unicode_markup or ""
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    lines = io.StringIO(text, newline=None).readlines()
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    """Yield each row with all its cells, the empty ones at its end too."""
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
-        for raw in reader:
-            cells = [cell.strip() for cell in raw]
+        for cells in reader:
             if reader.line_num > line and any(cell.count("\n") > 1 and delimiter in cell for cell in cells):
                 raise csv.Error("a quoted cell runs over the rows below")
-            while cells and not cells[-1] and lines[line - 1].strip() != '""':  # how pandas writes a lone NaN
-                cells.pop()
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise csv.Error(f"row {line}: {error}") from None
 
 
+def _trimmed(row: Row) -> Row:
+    """Strip the cells, and drop the empty ones at the end. A lone "" stays: that is how pandas writes a NaN."""
+    cells = [cell.strip() for cell in row[1]]
+    while cells and not cells[-1] and row[1] != [""]:
+        cells.pop()
+    return row[0], cells
+
+
 def _delimiter(text: str) -> str:
-    """Choose the delimiter that leaves the fewest cells that are no number, among those that fit a header."""
-    head = text[: 2**20]
-    faults = {}
-    for delimiter in (";", "\t", "|", ",", " "):
-        rows: list[Row] = []
-        try:
-            rows.extend(islice((row for row in _rows(head, delimiter) if row[1]), _SAMPLE))
-        except csv.Error:  # reported when the whole file is read
-            rows = rows or [(1, [""])]
-        if not rows:
+    """Among the delimiters that split most rows, choose the one that leaves the fewest digits outside numbers."""
+    strays = {}
+    for delimiter in ";\t|, ":
+        whole: list[Row] = []
+        with suppress(csv.Error):  # reported when the whole file is read
+            whole.extend(islice((row for row in _rows(text[: 2**20], delimiter) if "".join(row[1]).strip()), _SAMPLE))
+        if not whole or _width(whole) < 2 or (delimiter == " " and strays.keys() - {","}):
             continue
-        start, width = _first_data(rows), _width(rows)
-        if width < 2:  # unless every row ends in it, this is no delimiter
-            if delimiter != " " and 2 * len(re.findall(re.escape(delimiter) + r"\s*$", head, re.M)) > len(rows):
-                faults[delimiter] = float(start == len(rows))
+        rows = [*map(_trimmed, whole)]
+        cells = [cell for _, row in rows[len(rows) // 2 :] for cell in row]
+        if delimiter in ", " and _splits_numbers(rows, delimiter):
             continue
-        # "x" above "3,6" and "1,8" is one column with decimal commas, and "1 200" may be one number.
-        whole = all(is_number(delimiter.join(cells)) or not is_number(cells[0]) for _, cells in rows[start:])
-        if whole and start and len(rows[start - 1][1]) < width:
-            continue
-        cells = [cell for _, row in rows[start:] for cell in row]
-        if any(map(is_number, cells)) or delimiter != " ":
-            faults[delimiter] = sum(map(is_word, cells)) / max(len(cells), 1)
-    firm = [delimiter for delimiter in faults if delimiter in ";\t|"]  # these never stand inside a number
-    return min(firm or faults, key=faults.__getitem__, default=_ONE_COLUMN)
+        spaced = _width(rows) > 1 and any(map(is_number, cells)) and not any(cell.endswith(",") for cell in cells)
+        if delimiter != " " or spaced:
+            strays[delimiter] = sum(map(str.isdigit, "".join(filter(is_word, cells)))) / len(rows[len(rows) // 2 :])
+    return min(strays, key=strays.__getitem__, default=_ONE_COLUMN)
+
+
+def _splits_numbers(rows: list[Row], delimiter: str) -> bool:
+    """Recognise one column: "x" above "3,6" and "1,8" has decimal commas, and "1 200" may be one number."""
+    start = _first_data(rows)
+    above = [cells for _, cells in rows[:start] if any(map(is_name, cells))]
+    joined = [is_number(delimiter.join(cells)) for _, cells in rows[start:]]
+    return bool(above) and len(above[-1]) < _width(rows) and 2 * sum(joined) > len(joined)
 
 
 def _width(rows: list[Row]) -> int:
@@ -143,7 +144,7 @@ def _first_data(rows: list[Row]) -> int:
     bulk = [cells for _, cells in rows[len(rows) // 2 :] if len(cells) == width]
     numeric = [i for i in range(width) if 2 * sum(is_number(cells[i]) for cells in bulk) > len(bulk)]
     for index, (_, cells) in enumerate(rows):
-        if numeric and len(cells) >= width and not any(is_word(cells[i]) for i in numeric):
+        if numeric and len(cells) >= width and any(cells) and not any(is_word(cells[i]) for i in numeric):
             return index
     return len(rows)
 
@@ -159,25 +160,24 @@ def _header(rows: list[Row], expected: Collection[str]) -> int | None:
 
     def merit(index: int) -> tuple[int, int, int]:
         line, cells = rows[index]
-        words = sum(map(is_word, cells))
+        names = [cell for i, cell in enumerate(cells) if is_name(cell) and not _recurs(cell, i, rows[start:])]
         # In one column, a title and a header look like a header and a bad cell. Only the first loses no data.
         attached = index + 1 < len(rows) and rows[index + 1][0] == line + 1
         lone_name = width == 1 and attached and cells[0].isidentifier()
-        return (
-            sum(key(cell) in expected for cell in cells),
-            words + lone_name,
-            -index if lone_name or start == len(rows) else index,
-        )
+        doubtful = lone_name or start == len(rows) or len(names) < sum(map(bool, cells))
+        return sum(key(name) in expected for name in names), len(names) + lone_name, -index if doubtful else index
 
     return max(candidates, key=merit)
+
+
+def _recurs(cell: str, column: int, rows: list[Row]) -> bool:
+    return any(cell.lower() == other.lower() for _, cells in rows for other in cells[column : column + 1])
 
 
 def _names_its_columns(rows: list[Row], expected: Collection[str]) -> bool:
     """Recognise a header such as "y, 900, 902" above "yes, 0.1, 0.2", whose only word tops a column of words."""
     return any(
-        key(cell) in expected
-        and all(cell.lower() != below.lower() for _, row in rows[1:] for below in row[i : i + 1])
-        and (cell.lower() not in TRUTH or len(rows[0][1]) > 2)
+        key(cell) in expected and not _recurs(cell, i, rows[1:]) and (cell.lower() not in TRUTH or len(rows[0][1]) > 2)
         for i, cell in enumerate(rows[0][1])
     )
 

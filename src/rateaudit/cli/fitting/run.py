@@ -1,5 +1,6 @@
 """From the command's options to a report, and to the files that were asked for."""
 
+import codecs
 import csv
 import inspect
 import warnings
@@ -71,6 +72,10 @@ def run(
             raise InputError(f"--{name} does not apply to {model}, only to {', '.join(takers)}. Drop it.")
     if decimal not in (None, *MARKS):
         raise InputError(f'--decimal "{decimal}": give . or ,')
+    try:
+        codecs.lookup(encoding or "utf-8")
+    except LookupError:
+        raise InputError(f'--encoding "{encoding}": unknown. Give a name such as cp1251 or shift-jis.') from None
     _check_outputs(data, plot, out)
     expected = USUAL_NAMES | {key(value) for name, value in options.items() if name in USUAL}
     table = Table(data, read_layout(data, expected, header_row, encoding), decimal)

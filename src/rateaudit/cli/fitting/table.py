@@ -1,6 +1,7 @@
 """Columns of a file, chosen by name and read as numbers, events or labels."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -8,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from rateaudit.cli.fitting.cells import MARKS, MISSING, TRUTH, is_number, key, number, proven_mark, quoted
+from rateaudit.cli.fitting.cells import MARKS, MISSING, TRUTH, is_name, is_number, key, number, proven_mark, quoted
 from rateaudit.cli.fitting.layout import Layout
 from rateaudit.core.errors import InputError
 
@@ -142,7 +143,7 @@ class Table:
 
     def labels(self, column: int) -> list[str] | list[float]:
         """Read a column of categories, as numbers if they all are."""
-        cells = self._filled(column)
+        cells = [unicodedata.normalize("NFC", cell) for cell in self._filled(column)]
         if all(map(is_number, set(cells))):
             return [int(value) if value.is_integer() else value for value in self.numbers(column).tolist()]
         spellings: dict[str, str] = {}
@@ -157,7 +158,7 @@ class Table:
         """Read columns of numbers, and turn each column of words into indicators. Return their names too."""
         parts: list[tuple[str, Any]] = []
         for column in columns:
-            if not self._is_text(column):
+            if not all(map(is_name, self._filled(column))):
                 parts.append((self.names[column], self.numbers(column)))
                 continue
             labels = np.array(self.labels(column))
@@ -183,10 +184,6 @@ class Table:
         if missing := [cell for cell in set(cells) if len(cell) < 5 and cell.lower() in MISSING]:
             self.refuse(min(map(cells.index, missing)), column, "is a missing value. Fill it in, or delete the row.")
         return cells
-
-    def _is_text(self, column: int) -> bool:
-        """Words only: cells such as "12 kg" are numbers gone wrong, not categories."""
-        return not any(re.match(r"[-+−<>$€£(]*\s*[.,]?\d", cell) for cell in self._filled(column))
 
     def _holds_events(self, column: int) -> bool:
         return all(self._truth(cell) is not None for cell in set(self.cells(column)) if cell)
