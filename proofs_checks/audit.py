@@ -1,14 +1,19 @@
 """Checks every claim of some claims files."""
 
+import io
 import os
+import pickle
 import platform
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+import sympy as sp
 
 from rateaudit.core.display import Block, Line, Result, Table, line
 from rateaudit.core.errors import InputError, Undecided
@@ -118,6 +123,20 @@ def _run(entry: Entry, file: ClaimsFile, settings: Settings) -> ClaimResult | Ex
         return InputError(f'{file.path}, {"claim" if isinstance(entry, Claim) else "exhibit"} "{entry.id}": {error}')
 
 
+class _FaithfulPickler(pickle.Pickler):
+    """SymPy would rewrite formulas as they are unpickled, and a report would depend on the cores used."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, sp.Add | sp.Mul | sp.Pow | sp.Rel | sp.Piecewise):
+            return partial(type(value), evaluate=False), value.args
+        return NotImplemented
+
+
+def _run_packed(entry: Entry, file: ClaimsFile, settings: Settings) -> bytes:
+    _FaithfulPickler(packed := io.BytesIO()).dump(_run(entry, file, settings))
+    return packed.getvalue()
+
+
 def _run_all(work: list[tuple[Entry, ClaimsFile]], settings: Settings) -> Iterator[tuple[int, Any]]:
     """Yield (position, result). Entries that simulate come last, since they use the workers themselves."""
     spread = [n for n, (entry, _) in enumerate(work) if not entry.simulates]
@@ -128,7 +147,8 @@ def _run_all(work: list[tuple[Entry, ClaimsFile]], settings: Settings) -> Iterat
 
         alone = Settings(thorough=settings.thorough, seed=settings.seed)
         workers = Parallel(settings.jobs, return_as="generator", batch_size=_BATCH)
-        yield from zip(spread, workers(delayed(_run)(*work[n], alone) for n in spread), strict=True)
+        packed = workers(delayed(_run_packed)(*work[n], alone) for n in spread)
+        yield from zip(spread, map(pickle.loads, packed), strict=True)
     for position in sorted(set(range(len(work))) - set(spread)):
         yield position, _run(*work[position], settings)
 

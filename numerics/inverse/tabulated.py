@@ -44,12 +44,14 @@ class TabulatedRisk:
                 self.log_terms = np.where(log_kept > -np.inf, logs.noise + 2 * log_kept, -np.inf)
             if log_kept[-size // 2 :].max() > -3 or self.log_bias.max() < logs.worst[-size // 2 :].max() - 1e-9:
                 continue
-            self.variance = self._variance(size, float(log_lam))
-            if self.variance.error <= self.variance.value * 10.0 ** -min(digits, 11) or size == SIZES[-1]:
+            rounding = 4e-15 * (1 + abs(float(log_lam)) + abs(self.log_terms.max()))
+            self.variance = self._variance(size, rounding)
+            reachable = max(10.0 ** -min(digits, 11), min(2 * rounding, 1))  # no larger table lowers the rounding
+            if self.variance.error <= self.variance.value * reachable or size == SIZES[-1]:
                 return
         raise Undecided(f"the sequences are summed term by term, and the cut-off lies beyond {SIZES[-1] // 8} terms")
 
-    def _variance(self, size: int, log_lam: float) -> Estimate:
+    def _variance(self, size: int, rounding: float) -> Estimate:
         ctx, top = self.ctx, self.log_terms.max()
         if top == -np.inf:
             return Estimate(ctx.zero, ctx.zero)
@@ -60,7 +62,7 @@ class TabulatedRisk:
         ratios = [min(a / b, 0.99) if b else 0.0 for a, b in ((first, second), (second, third))]
         tail, other = (first * ratio / (1 - ratio) for ratio in ratios)
         total = terms.sum() + tail
-        error = 3 * abs(tail - other) + tail / 100 + total * 4e-15 * (1 + abs(log_lam) + abs(top))
+        error = 3 * abs(tail - other) + tail / 100 + total * rounding
         return Estimate(ctx.exp(top) * total, ctx.exp(top) * error)
 
     @cached_property

@@ -110,7 +110,7 @@ class RiskCurve:
                 return self._least().risk < self.ctx.inf
             if trial == good:
                 raise Undecided(f"the best λ has an exponent of more than {self.exponent_digits} digits")
-            good, step = trial, 2 * step if step < 8 or self.tabulated else step**1.7
+            good, step = trial, 1.3 * step + 2 if self.tabulated else 2 * step if step < 8 else step**1.7
         raise Undecided("the risk keeps falling as λ tends to 0")
 
     def _balance(self) -> None:

@@ -144,7 +144,10 @@ def _at(polynomial: Any, values: list[sp.Expr]) -> sp.Expr:
 def _solve_univariate(index: int, live: list[Any], ring: Any) -> list[sp.Expr] | None:
     variable = sp.Dummy()
     product = math.prod(live, start=ring.one).as_expr(*[variable] * ring.ngens)
-    isolated = [ends for ends, _ in sp.Poly(product, variable).sqf_part().intervals(inf=0, eps=sp.Rational(1, 10**30))]
+    isolated = [
+        ends
+        for ends, _ in sp.Poly(product, variable).sqf_part().intervals(inf=0, eps=sp.Rational(1, 10**30), fast=True)
+    ]
     edges = [sp.S.Zero, *itertools.chain.from_iterable(isolated), sp.oo]
     for low, high in zip(edges[::2], edges[1::2], strict=True):
         if low < high:

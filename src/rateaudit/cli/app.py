@@ -1,5 +1,7 @@
 """The `rateaudit` program."""
 
+import atexit
+import gc
 import json
 import sys
 
@@ -29,6 +31,10 @@ app.command()(fit.fit)
 
 def main() -> None:
     """Run a command, and turn bad input and undecided questions into a message and an exit status."""
+    gc.set_threshold(
+        200_000, 50, 100
+    )  # imports make many lasting objects, and scanning them would take a third of a run
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="rateaudit")

@@ -195,7 +195,7 @@ _ONE, _TWO, _MANY = range(1, 2), range(2, 3), range(2, 20)
 _FUNCTIONS: dict[str, tuple[Callable[..., sp.Expr], range]] = {
     **{
         name: (getattr(sp, name), _ONE)
-        for name in ("sqrt", "cbrt", "sign", "erf", "erfc", "erfinv", "asinh", "atan", "Abs")
+        for name in ("sqrt", "cbrt", "sign", "erf", "erfc", "erfinv", "asinh", "asin", "acos", "atan", "Abs")
     },
     **{name: (_modest(getattr(sp, name)), _ONE) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{name: (_modest(getattr(sp, name)), _TWO) for name in ("besseli", "besselj", "besselk")},
@@ -205,7 +205,7 @@ _FUNCTIONS: dict[str, tuple[Callable[..., sp.Expr], range]] = {
     **dict.fromkeys(("gamma", "Gamma"), (_gamma, _ONE)),
     "exp": (_exp, _ONE),
     "abs": (sp.Abs, _ONE),
-    "arctan": (sp.atan, _ONE),
+    **{f"arc{name}": (getattr(sp, f"a{name}"), _ONE) for name in ("sin", "cos", "tan")},
     "log2": (lambda value: sp.log(value, 2), _ONE),
     "log10": (lambda value: sp.log(value, 10), _ONE),
     "log1p": (lambda value: sp.log(1 + value), _ONE),

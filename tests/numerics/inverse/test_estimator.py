@@ -82,9 +82,12 @@ def test_the_risk_stays_within_constants_of_the_derived_rate(problem):
         found = risk(problem, f"exp(-{exponent})", f"exp({log_lam})", 3).risk
         return mpmath.log(mpmath.mpf(found) / rate(mpmath.exp(-exponent)))
 
-    is_extreme = regime.lam.has(sp.exp) and not regime.lam.has(sp.log)  # exp(−1/ε^c)
-    near, far = map(log_ratio, (50, 100) if is_extreme else (10**3, 10**9))
-    assert abs(far - near) < 6  # a wrong power of log(1/ε) would add 14
+    def depth(size):
+        """The first log(1/ε) at which log(1/λ) passes `size`, or else the last that is tried."""
+        return next((2**n for n in range(3, 40) if abs(mpmath.log(lam(mpmath.exp(-(2**n))))) > size), 2**40)
+
+    near, far = map(log_ratio, (min(depth(1e5), 2**17), depth(1e30)))
+    assert abs(far - near) < 6  # a wrong power of log(1/ε) would add 16
 
 
 def test_bad_data_is_named():
