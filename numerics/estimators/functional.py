@@ -13,6 +13,7 @@ from rateaudit.numerics.estimators.inputs import column, matrix, naming, one_col
 from rateaudit.numerics.estimators.penalised import PenalisedLikelihood
 from rateaudit.numerics.estimators.presentation import Band, normal_band, plot_curve
 from rateaudit.numerics.likelihood.families import FAMILIES
+from rateaudit.numerics.likelihood.folds import held_out_loss
 from rateaudit.numerics.likelihood.kernels import read_penalty
 from rateaudit.numerics.likelihood.ridge import RidgeFactor, RidgePath
 from rateaudit.numerics.likelihood.samples import effective_size
@@ -73,7 +74,7 @@ class FunctionalGLM(RegressorMixin, PenalisedLikelihood):
             y = (y - origin) / unit
 
         path = RidgePath(frame.design, frame.variances, family, y, each, size)
-        fit = self._minimise(path, path.fold, weights, rows)
+        fit = self._minimise(path, lambda: held_out_loss(path))
         self.roughness_, self.loss_ = self.roughness_ * unit**2, self.loss_ * unit**2
         self.dispersion_ = 1.0
         if family.unknown_scale:

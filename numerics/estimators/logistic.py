@@ -17,6 +17,7 @@ class SplineLogistic(ClassifierMixin, SplineEstimator):
     `domain=None` is the range of x; beyond it θ goes on as a polynomial of degree order − 1. `lam=None` chooses λ by
     `selection`: "marginal" likelihood or "cv".
 
+    >>> import numpy as np
     >>> rng = np.random.default_rng(0)
     >>> x = rng.uniform(0, 6, 2000)
     >>> SplineLogistic().fit(x, rng.random(2000) < expit(2 * np.sin(x))).predict([1.5, 4.5])

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from rateaudit.core.errors import InputError
 from rateaudit.numerics.estimators.inputs import one_of, positive_or_none
 from rateaudit.numerics.likelihood.objective import Fit, Path
-from rateaudit.numerics.likelihood.selection import by_cross_validation, by_marginal_likelihood
-from rateaudit.numerics.newton import Array, NotConverged
+from rateaudit.numerics.likelihood.selection import HeldOutLoss, by_cross_validation, by_marginal_likelihood
+from rateaudit.numerics.newton import NotConverged
 
 if TYPE_CHECKING:
     from rateaudit.numerics.estimators.summary import Summary
@@ -34,19 +34,13 @@ class PenalisedLikelihood(BaseEstimator):
         """Drop an earlier fit, so that a failed `fit` leaves nothing behind to be mistaken for its result."""
         self.__dict__.pop("lam_", None)
 
-    def _minimise(
-        self,
-        path: Path,
-        make_fold: Callable[[Array], tuple[Path, Callable[[Fit], float]]],
-        weights: Array | None,
-        rows: int,
-    ) -> Fit:
+    def _minimise(self, path: Path, make_folds: Callable[[], HeldOutLoss]) -> Fit:
         lam, selection = positive_or_none(self.lam, "lam"), one_of(self.selection, "selection", tuple(SELECTIONS))
         if lam is not None and not LAM_RANGE[0] <= lam <= LAM_RANGE[1]:
             raise InputError(f"lam={lam!r}: give a value from {LAM_RANGE[0]:g} to {LAM_RANGE[1]:g}.")
         try:
             if lam is None and selection == "cv":
-                lam = by_cross_validation(path, make_fold, np.ones(rows) if weights is None else weights)
+                lam = by_cross_validation(path, make_folds())
             elif lam is None:
                 lam = by_marginal_likelihood(path)
             fit = path.fit(lam)

@@ -13,8 +13,9 @@ from rateaudit.numerics.estimators.presentation import Band, normal_band, plot_c
 from rateaudit.numerics.likelihood.adaptive import SplinePath, likelihood_on, mesh_of
 from rateaudit.numerics.likelihood.banded import BandFactor
 from rateaudit.numerics.likelihood.hermite import MAX_ORDER
-from rateaudit.numerics.likelihood.objective import Fit, Path
+from rateaudit.numerics.likelihood.objective import Fit
 from rateaudit.numerics.likelihood.samples import Sample, effective_size
+from rateaudit.numerics.likelihood.selection import HeldOutLoss, for_each_fold
 from rateaudit.numerics.newton import Array
 
 
@@ -79,15 +80,16 @@ class SplineEstimator(PenalisedLikelihood):
     ) -> None:
         order, size = whole_number(self.order, "order", 1, MAX_ORDER), effective_size(weights, rows)
 
-        def make_fold(training: Array) -> tuple[Path, Callable[[Fit], float]]:
-            held_out = reweighted((1 if weights is None else weights) - training)
+        def split(training: Array) -> tuple[SplinePath, Sample]:
+            held_out = (1 if weights is None else weights) - training
+            return SplinePath(reweighted(training), order, size), reweighted(held_out)
 
-            def held_out_loss(fit: Fit) -> float:
-                return held_out.mass * likelihood_on(held_out, mesh_of(fit)).loss(fit.point)
+        def make_folds() -> HeldOutLoss:
+            folds = for_each_fold(split, np.ones(rows) if weights is None else weights)
+            scale = size / sample.mass
+            return lambda lam, tolerance: scale * sum(_loss(path.fit(lam, tolerance), rest) for path, rest in folds)
 
-            return SplinePath(reweighted(training), order, size), held_out_loss
-
-        fit = self._minimise(SplinePath(sample, order, size), make_fold, weights, rows)
+        fit = self._minimise(SplinePath(sample, order, size), make_folds)
         self._mesh, self._point, self._factor = mesh_of(fit), fit.point, cast(BandFactor, fit.factor)
         self._shift = 0.0
 
@@ -129,3 +131,7 @@ class SplineEstimator(PenalisedLikelihood):
 
     def _facts(self) -> dict[str, Any]:
         return {"order": int(self.order), "domain": self.domain_}
+
+
+def _loss(fit: Fit, sample: Sample) -> float:
+    return sample.mass * likelihood_on(sample, mesh_of(fit)).loss(fit.point)

@@ -82,29 +82,28 @@ class RidgePath:
     ) -> None:
         self.design, self.variances, self.family, self.size = design, variances, family, size
         self.y, self.weights, self.weight = y, weights, weights / weights.sum()
-        self.total = self.weight * y
-        self.last = self.null = self._fit_free_part(y)
+        self.last = self.null = self.fit_free_part(self.weight)
         self.information = float(self.null.slopes[1].sum())
         self._left_out = np.cumsum(variances[::-1])[::-1] * self.information / 2
 
-    def _likelihood(self, count: int) -> Likelihood:
+    def _likelihood(self, count: int, weight: Array) -> Likelihood:
         design = RidgeDesign(self.design.features[:count], self.design.free)
-        return Likelihood(design, self.family, self.weight, self.total)
+        return Likelihood(design, self.family, weight, weight * self.y)
 
-    def _fit_free_part(self, y: Array) -> Fit:
+    def fit_free_part(self, weight: Array) -> Fit:
+        """Return the fit at an infinite λ, for weights that sum to 1. If it has no minimiser, no λ has."""
         if not self.design.free:
-            return self._likelihood(1).fit(1e100 * self.variances[0], [np.zeros(1)])
-        low, high = self.family.support
-        used = self.weight > 0
+            return self._likelihood(1, weight).fit(1e100 * self.variances[0], [np.zeros(1)])
+        (low, high), y, used = self.family.support, self.y, weight > 0
         sides = (y[used] == high).astype(int) - (y[used] == low)
         if abs(sides.sum()) == len(sides):
             raise NoMinimiser(
                 f"y is {y[used][0]:g} in every row (one class, or no events), so no minimiser exists. Give other rows."
             )
         start = np.zeros(self.design.free)
-        start[0] = self.family.link(self.total.sum())
+        start[0] = self.family.link(float(weight @ y))
         try:
-            fit = self._likelihood(len(start)).fit(1.0, [start])
+            fit = self._likelihood(len(start), weight).fit(1.0, [start])
         except NotConverged as error:
             _refuse_separation(self.design.features[: len(start), used], sides)
             raise NoMinimiser(
@@ -120,15 +119,8 @@ class RidgePath:
             count = self.design.free + int(np.count_nonzero(self._left_out > _MAX_LOST_EDF * lam))
             count = max(count, len(self.last.point))
         starts = [np.concatenate([point, np.zeros(count - len(point))]) for point in self.last.guesses(lam)]
-        self.last = self._likelihood(count).fit(lam, starts, tolerance)
+        self.last = self._likelihood(count, self.weight).fit(lam, starts, tolerance)
         return self.last
-
-    def fold(self, training: Array) -> tuple["RidgePath", Callable[[Fit], float]]:
-        """Return the path for the weights `training`, and the loss of the other rows as a function of a fit."""
-        held = np.flatnonzero(self.weights != training)
-        weight, total = self.weights[held], self.weights[held] * self.y[held]
-        path = RidgePath(self.design, self.variances, self.family, self.y, training, self.size)
-        return path, lambda fit: self.family.loss(fit.eta[held], weight, total)
 
     def span(self) -> tuple[float, float]:
         """Return the λ at which the penalty does nothing, and the λ at which it leaves only the free part."""

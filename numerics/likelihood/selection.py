@@ -1,15 +1,22 @@
 """Chooses λ, by marginal likelihood or by cross-validation. V is `marginal_criterion`, and ρ is log λ."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from math import exp, inf, log
+from typing import TypeVar
 
 import numpy as np
 
 from rateaudit.numerics.likelihood.objective import Fit, NoMinimiser, Path, vertex
 from rateaudit.numerics.newton import Array, NotConverged
 
+T = TypeVar("T")
+HeldOutLoss = Callable[[float, float], float]
+"""Minus the log-likelihood of all held-out rows, given λ and the tolerance of the fits."""
+
 LEAVE_ONE_OUT_UP_TO = 100
 FOLDS = 10
+_CLEARLY_WORSE = 5.0  # in log-likelihood
 _ACCURACY = 0.05  # in ρ
 _LAST_SECANT_STEP = 0.25  # a step that is taken on trust, since it errs by far less than its length
 _NO_FREEDOM = 2e-3  # half the degrees of freedom beyond the null space, at which a larger λ changes nothing
@@ -51,41 +58,44 @@ def by_marginal_likelihood(path: Path) -> float:
     raise NotConverged("the marginal likelihood has no optimum")
 
 
-def by_cross_validation(
-    path: Path, reweighted: Callable[[Array], tuple[Path, Callable[[Fit], float]]], weights: Array
-) -> float:
-    """Return the λ with the least held-out loss: leaving out one row of up to 100, or a tenth of more.
+def for_each_fold(prepare: Callable[[Array], T], weights: Array) -> list[T]:
+    """Return `prepare(training weights)` for each fold: leaving out one row of up to 100, or a tenth of more.
 
-    `reweighted(weights)` gives the path of a training set, and the held-out loss as a function of a fit. A fold whose
-    training set has no minimiser has none at any λ, and is left out.
+    A fold whose training set has no minimiser has none at any λ, and is left out.
     """
     rows = np.random.default_rng(0).permutation(np.flatnonzero(weights))
     folds = []
     for held_out in np.array_split(rows, len(rows) if len(rows) <= LEAVE_ONE_OUT_UP_TO else FOLDS):
         training = weights.copy()
         training[held_out] = 0
-        try:
-            folds.append(reweighted(training))
-        except NoMinimiser:
-            continue
+        with suppress(NoMinimiser):
+            folds.append(prepare(training))
     if len(folds) < 2:
         raise NoMinimiser('selection="cv": too few rows are left in each fold. Use selection="marginal", or give lam.')
+    return folds
+
+
+def by_cross_validation(path: Path, held_out_loss: HeldOutLoss) -> float:
+    """Return the λ with the least held-out loss."""
 
     def score(rho: float) -> float:
         try:
-            return float(sum(held_out_loss(fold.fit(exp(rho), _tolerance(path))) for fold, held_out_loss in folds))
+            return held_out_loss(exp(rho), _tolerance(path))
         except NotConverged:
             return inf
 
-    # Walk away from the marginal likelihood's choice, both ways, until the loss has clearly turned.
-    start, stride = log(by_marginal_likelihood(path)), 1.0
+    # Walk away from the marginal likelihood's choice, both ways, until the loss is too high for a dip to lie beyond.
+    start = log(by_marginal_likelihood(path))
     floor, ceiling = map(log, path.span())
     scores = {0: score(start)}
-    for side in (1, -1):
-        index, misses = side, 0
-        while misses < 3 and abs(index) < 40 and floor <= (rho := start + index * stride) <= max(ceiling, start):
-            scores[index] = score(rho)
-            misses = 0 if scores[index] < scores[index - side] else misses + 1
-            index += side
-    indices = sorted(scores)
-    return exp(start + stride * vertex(indices, [scores[index] for index in indices]))
+    for stride in (2, -2):
+        for shift in range(stride, 40 * stride, stride):
+            if not floor <= start + shift <= max(ceiling, start):
+                break
+            scores[shift] = score(start + shift)
+            if scores[shift] > min(scores.values()) + _CLEARLY_WORSE:
+                break
+    best = min(scores, key=scores.__getitem__)
+    scores |= {best + side: score(start + best + side) for side in (1, -1) if best + 2 * side in scores}
+    nearby = sorted(shift for shift in scores if abs(shift - best) <= 2)
+    return exp(start + vertex(nearby, [scores[shift] for shift in nearby]))

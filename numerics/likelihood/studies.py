@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from rateaudit.numerics.likelihood.adaptive import SplinePath, mesh_of
 from rateaudit.numerics.likelihood.families import FAMILIES
+from rateaudit.numerics.likelihood.folds import held_out_loss
 from rateaudit.numerics.likelihood.ridge import RidgeDesign, RidgePath
 from rateaudit.numerics.likelihood.samples import Atoms, Events, Labels, Sample
 from rateaudit.numerics.likelihood.selection import by_cross_validation, by_marginal_likelihood
@@ -70,7 +71,7 @@ class SlopeStudy:
         design = RidgeDesign(scores[order] * np.sqrt(variances[order, None]), 0)
         path = RidgePath(design, variances[order], FAMILIES["binomial"], y, np.ones(n), n)
         if isinstance(lams, str):
-            lams = [by_cross_validation(path, path.fold, np.ones(n)) if lams == "cv" else by_marginal_likelihood(path)]
+            lams = [by_cross_validation(path, held_out_loss(path)) if lams == "cv" else by_marginal_likelihood(path)]
         points = np.zeros((len(lams), len(order)))
         for row, lam in zip(points, lams, strict=True):
             point = path.fit(lam, 0.03 / n).point  # far closer than the noise

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -32,6 +34,16 @@ def test_steps_stay_inside_the_domain():
         return x[0] - np.log(x[0]), lambda: dense_step(1 - 1 / x, np.diag(x**-2))
 
     assert minimise(objective, np.array([50.0])).point == pytest.approx([1])
+
+
+def test_a_bold_last_step_does_not_go_through_a_wall():
+    def objective(x):  # the wall at 0 cannot be seen from −1000, and the parabola is least at 1e6
+        wall, slope = np.exp(x), 1e-30 * (x - 1e6)
+        return wall[0] + slope[0] ** 2 * 5e29, lambda: replace(
+            dense_step(wall + slope, np.diag(wall + 1e-30)), bold=True
+        )
+
+    assert minimise(objective, np.array([-1000.0])).point[0] < -30
 
 
 def test_failures_raise():

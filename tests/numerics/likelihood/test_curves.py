@@ -99,12 +99,14 @@ def test_cross_validation_minimises_the_held_out_loss():
 
 
 @pytest.mark.parametrize("order", [1, 2, 3, 4])
-@pytest.mark.parametrize("outlier", [1e3, -1e9])
-def test_a_far_outlier_does_not_blur_the_rest(order, outlier):
+@pytest.mark.parametrize("outlier", [1e3, -1e6, 1e9, -1e9])
+@pytest.mark.parametrize("label", [False, True])
+def test_a_far_outlier_does_not_blur_the_rest(order, outlier, label):
     rng = np.random.default_rng(0)
     x = rng.random(2000)
     y = rng.random(2000) < expit(2 * np.sin(12 * x))
-    fitted = SplineLogistic(order).fit(np.append(x, outlier), np.append(y, True))
+    fitted = SplineLogistic(order).fit(np.append(x, outlier), np.append(y, label))
+    assert fitted.predict(outlier) == label
     assert np.mean((fitted.decision_function(GRID) - 2 * np.sin(12 * GRID)) ** 2) < 0.12
 
 
@@ -119,6 +121,13 @@ def test_a_density_with_a_far_outlier_keeps_its_mass_and_shape():
     fitted = LogDensity().fit(np.append(np.random.default_rng(0).normal(size=999), 1e7))
     assert quad(lambda t: fitted.pdf(t)[0], -5, 5)[0] == pytest.approx(0.999, abs=2e-4)
     assert fitted.pdf([-1, 0, 1]) == pytest.approx(stats.norm.pdf([-1, 0, 1]), abs=0.04)
+
+
+def test_a_rough_fit_to_many_rows_gets_the_cells_that_it_needs():
+    law, levels = stats.beta(0.5, 0.5), np.array([0.01, 0.3, 0.99])
+    assert LogDensity(order=1).fit(law.rvs(30_000, random_state=0)).cdf(law.ppf(levels)) == pytest.approx(
+        levels, abs=0.006
+    )
 
 
 @pytest.mark.parametrize("lam", [1e4, 1e12, 1e100])

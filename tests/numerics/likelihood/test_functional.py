@@ -63,7 +63,7 @@ def test_leave_one_out_minimises_the_held_out_loss(family):
         ).sum()
 
     lam = FunctionalGLM(family, "1 + min(s, t)", selection="cv").fit(curves, y).lam_
-    assert held_out(lam) < min(held_out(lam * 2), held_out(lam / 2))
+    assert held_out(lam) < min(map(held_out, (lam * 2, lam / 2, 1e-4, 1e-2, 100)))  # the binomial loss has two dips
 
 
 def test_a_gaussian_fit_is_a_gaussian_process():
