@@ -1,6 +1,6 @@
-"""Times the likelihood estimators beside mgcv and gss, with automatic λ, and compares their errors.
+"""Measures the likelihood estimators: memory, coverage, and time and error beside mgcv and gss. λ is automatic.
 
-    python benchmarks/likelihood.py [--rscript PATH] [--full] [--memory] [--coverage]
+    python benchmarks/likelihood.py [--rscript PATH] [--only memory|coverage|speed]
 
 The peers need R with mgcv, gss and jsonlite, for instance from
 `micromamba create -p DIR -c conda-forge r-base=4.3 r-mgcv r-gss r-jsonlite`.
@@ -12,15 +12,16 @@ import os
 import resource
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import numpy as np
 from scipy.special import expit
+from timing import print_table
 
 from rateaudit import FunctionalGLM, LogDensity, LogHazard, SplineLogistic
 
@@ -32,6 +33,8 @@ TRUTHS = {
     "two bumps": lambda t: 1.5 * np.exp(-(((t - 0.3) / 0.08) ** 2)) + np.exp(-(((t - 0.7) / 0.15) ** 2)) - 0.5,
     "cusp": lambda t: 4 * np.abs(t - 0.4) ** 1.5 - 0.7,
 }
+NAMES = ", ".join(TRUTHS)
+SETS = {500: 60, 5000: 15, 100_000: 6}  # data sets of each size, for each truth
 
 
 def draw(job, truth, n, rng):
@@ -68,76 +71,72 @@ def band(model):
     return model.confidence_band() if isinstance(model, FunctionalGLM) else model.confidence_band(GRID)
 
 
-def compare(rscript, full):
-    print(
-        "| Job | n | Ours, ms | Fastest peer | Its ms | Speed-up (goal 5) | Error ratio (goal 1.1): "
-        + ", ".join(TRUTHS)
-        + " |"
-    )
-    print("|---|---|---|---|---|---|---|")
-    for job in JOBS:
-        for n, repeats in ((500, 10), (5000, 5), (100_000, 1 if job == "functional" else 3)):
-            repeats *= 5 if full and (job, n) != ("functional", 100_000) else 1
-            rng = np.random.default_rng(n)
-            sets, targets = zip(*(draw(job, f, n, rng) for f in TRUTHS.values() for _ in range(repeats)), strict=True)
-            fit(job, sets[0])
-            models, seconds = zip(*(fit(job, columns) for columns in sets), strict=True)
-            with tempfile.TemporaryDirectory() as folder:
-                np.array(sets).tofile(Path(folder) / "data.bin")
-                command = [rscript, Path(__file__).with_suffix(".R"), job, folder, str(n), str(len(sets))]
-                peers = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-            name = min(peers, key=lambda route: np.median(peers[route]["seconds"]))
-            ours, theirs = np.median(seconds), np.median(peers[name]["seconds"])
-            errors = [
-                ((np.array(curves) - targets) ** 2).reshape(len(TRUTHS), -1).mean(axis=1)
-                for curves in ([np.mean(band(model), axis=0) for model in models], peers[name]["curves"])
-            ]
-            ratios = ", ".join(f"{ratio:.2f}" for ratio in errors[0] / errors[1])
-            print(
-                f"| {job} | {n:,} | {ours * 1e3:.1f} | {name} | {theirs * 1e3:.0f} | {theirs / ours:.1f} | {ratios} |",
-                flush=True,
-            )
+def beside_peers(job, n, repeats, rscript):
+    """Return the row that compares median times and mean errors with those of the fastest peer."""
+    rng = np.random.default_rng(n)
+    sets, targets = zip(*(draw(job, f, n, rng) for f in TRUTHS.values() for _ in range(repeats)), strict=True)
+    fit(job, sets[0])
+    seconds, curves = [], []
+    for columns in sets:
+        model, elapsed = fit(job, columns)
+        seconds.append(elapsed)
+        curves.append(np.mean(band(model), axis=0))
+    with tempfile.TemporaryDirectory() as folder:
+        np.array(sets).tofile(Path(folder) / "data.bin")
+        command = [rscript, Path(__file__).with_suffix(".R"), job, folder, str(n), str(len(sets))]
+        peers = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    name = min(peers, key=lambda route: np.median(peers[route]["seconds"]))
+    ours, theirs = np.median(seconds), np.median(peers[name]["seconds"])
+    errors = [
+        ((np.array(each) - targets) ** 2).reshape(len(TRUTHS), -1).mean(axis=1)
+        for each in (curves, peers[name]["curves"])
+    ]
+    ratios = ", ".join(f"{ratio:.2f}" for ratio in errors[0] / errors[1])
+    return job, f"{n:,}", f"{ours * 1e3:.1f}", name, f"{theirs * 1e3:.0f}", f"{theirs / ours:.1f}", ratios
+
+
+def speed(rscript):
+    header = ("Job", "n", "Ours, ms", "Fastest peer", "Its ms", "Speed-up (goal 5)", f"Error ratio (goal 1.1): {NAMES}")
+    sizes = [(job, n, 1 if (job, n) == ("functional", 100_000) else count) for job in JOBS for n, count in SETS.items()]
+    print_table(header, [beside_peers(*each, rscript) for each in sizes])
+
+
+def largest_fit(job):
+    n = 100_000 if job == "functional" else 1_000_000
+    seconds = fit(job, draw(job, TRUTHS["two bumps"], n, np.random.default_rng(0))[0])[1]
+    return job, f"{n:,}", f"{seconds:.2f}", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
 
 
 def memory():
-    print("\n| Job | n | Seconds | Peak MB of the process (goal 1,000) |\n|---|---|---|---|", flush=True)
-    for job in JOBS:
-        subprocess.run([sys.executable, __file__, "--large", job], check=True)
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        print_table(("Job", "n", "Seconds", "Peak MB of the process (goal 1,000)"), list(fresh.map(largest_fit, JOBS)))
 
 
-def large(job):
-    n = 100_000 if job == "functional" else 1_000_000
-    seconds = fit(job, draw(job, TRUTHS["two bumps"], n, np.random.default_rng(0))[0])[1]
-    print(f"| {job} | {n:,} | {seconds:.2f} | {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} |")
+def covered(job, truth, n):
+    """Return the share of the grid that the bands cover, over 200 data sets."""
+    rng = np.random.default_rng(n)
+    sets = (draw(job, truth, n, rng) for _ in range(200))
+    bands = ((band(fit(job, columns)[0]), target) for columns, target in sets)
+    return np.mean([(low <= target) & (target <= high) for (low, high), target in bands])
 
 
 def coverage():
-    print("\n| Job | n | Average coverage of 95% bands: " + ", ".join(TRUTHS) + " |\n|---|---|---|")
-    for job in JOBS:
-        for n in (500, 5000):
-            rng, shares = np.random.default_rng(n), []
-            for truth in TRUTHS.values():
-                sets = (draw(job, truth, n, rng) for _ in range(200))
-                bands = ((band(fit(job, columns)[0]), target) for columns, target in sets)
-                shares.append(np.mean([(low <= target) & (target <= high) for (low, high), target in bands]))
-            print(f"| {job} | {n:,} | {', '.join(f'{share:.3f}' for share in shares)} |", flush=True)
+    rows = [
+        (job, f"{n:,}", ", ".join(f"{covered(job, truth, n):.3f}" for truth in TRUTHS.values()))
+        for job in JOBS
+        for n in (500, 5000)
+    ]
+    print_table(("Job", "n", f"Average coverage of 95% bands: {NAMES}"), rows)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="the path of Rscript")
-    parser.add_argument("--full", action="store_true", help="five times as many data sets")
-    parser.add_argument("--memory", action="store_true", help="measure only the memory of the largest fits")
-    parser.add_argument("--coverage", action="store_true", help="measure only the coverage of the bands")
-    parser.add_argument("--large", choices=JOBS, help=argparse.SUPPRESS)
+    parser.add_argument("--only", choices=("memory", "coverage", "speed"), help="print one table")
     options = parser.parse_args()
-    if options.large:
-        large(options.large)
-    elif options.memory:
-        memory()
-    elif options.coverage:
-        coverage()
-    elif options.rscript:
-        compare(options.rscript, options.full)
-    else:
-        parser.error("Rscript was not found. Give --rscript PATH.")
+    if options.only in (None, "speed") and not options.rscript:
+        parser.error("Rscript was not found. Give --rscript PATH, or --only memory or --only coverage.")
+    # Memory comes first, because a child inherits its parent's peak.
+    for name, table in {"memory": memory, "coverage": coverage, "speed": lambda: speed(options.rscript)}.items():
+        if options.only in (None, name):
+            table()

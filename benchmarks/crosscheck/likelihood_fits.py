@@ -156,4 +156,44 @@ def automatic_fit_against_the_truth(random):
     return _compare(found, truth, limit, law, n, fitted, fitted.edf_)
 
 
-TRIALS = (curve_against_representers, slope_against_representers, automatic_fit_against_the_truth)
+def automatic_lam_against_laplace(random):
+    """The chosen λ has a higher marginal likelihood than half of it and twice it, to 0.05 in its logarithm."""
+    rng, n, order = np.random.default_rng(random.getrandbits(32)), random.choice([40, 100]), random.randint(1, 3)
+    family, x = random.choice([None, "binomial", "poisson"]), np.sort(np.append(rng.random(n - 2), [0, 1]))
+    signal = random.choice([0.5, 1, 2]) * np.sin(random.choice([3, 10, 25]) * x + 6 * random.random())
+    if family:  # each curve is a random walk
+        curves = rng.normal(size=(n, n)).cumsum(axis=1)
+        scores = curves * np.convolve(np.diff(x), [0.5, 0.5])
+        signal = scores @ signal * (signal.std() / (scores @ signal).std())
+    y = rng.poisson(np.exp(signal)) if family == "poisson" else rng.random(n) < expit(signal)
+    loss, features = family or "binomial", _sobolev_features(x, order, n)
+    features = np.column_stack([np.ones(n), scores @ features]) if family else features
+    free = order + bool(family)
+    penalised = np.arange(features.shape[1]) >= free
+
+    def criterion(lam):
+        scaled = features * np.where(penalised, lam**-0.5, 1)
+        if (point := _newton(loss, scaled, free, np.ones(n), y)) is None:
+            return np.inf
+        omega, _, variance = OMEGAS[loss](scaled @ point)
+        log_det = np.linalg.slogdet(scaled.T * variance @ scaled + np.diag(penalised * 1.0))[1]
+        return omega.sum() - y @ scaled @ point + (penalised @ point**2 + log_det) / 2
+
+    if criterion(1e3) == np.inf:
+        return None
+    if family:
+        fitted = _fit(FunctionalGLM(family, f"sobolev{order}", grid=x), curves, y)
+    else:
+        fitted = _fit(SplineLogistic(order), x, y)
+    below, here, above = (criterion(fitted.lam_ * factor) for factor in (0.5, 1, 2))
+    if max(below, here, above) == np.inf or fitted.lam_ < n ** (-2.0 * order) / 100:
+        return None  # nearly separated, so that the criterion may have no optimum
+    return "right" if here < min(below, above) + 0.05 else f"wrong: {below, here, above}, {family}, {order}, {n}"
+
+
+TRIALS = (
+    curve_against_representers,
+    slope_against_representers,
+    automatic_fit_against_the_truth,
+    automatic_lam_against_laplace,
+)

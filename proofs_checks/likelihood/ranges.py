@@ -11,8 +11,8 @@ from rateaudit.core.formula import parse_condition
 from rateaudit.core.symbols import parameters_of
 from rateaudit.proofs_checks.cases import tally
 from rateaudit.proofs_checks.claim import Claim, Conditions, Settings
-from rateaudit.proofs_checks.inverse.corroboration import number, point_line
-from rateaudit.proofs_checks.likelihood.formulas import given_line, value
+from rateaudit.proofs_checks.inverse.corroboration import point_line
+from rateaudit.proofs_checks.likelihood.formulas import given_line
 from rateaudit.proofs_checks.verdict import Correction, Counterexample, Evidence, Status, Verdict
 from rateaudit.theory.orders.regimes import Case, describe_union, explore
 from rateaudit.theory.orders.signs import Region
@@ -50,7 +50,7 @@ class RangeClaim(Claim):
             bool(condition.xreplace(point)) == case.result.condition_holds for case, point in points if case.result
         )
         exact = _region_of(cases)
-        reason = line("The condition holds ", _where(exact), ".")
+        reason = line("In the stated range the condition holds ", _where(exact), ".")
         evidence = (
             Evidence("symbolic", line(f"Its sign was decided in each of {len(cases)} regions, boundaries included.")),
             Evidence(
@@ -61,12 +61,12 @@ class RangeClaim(Claim):
             return Verdict(outcome.status if agrees else Status.CONFLICT, statement, reason, sp.true, evidence=evidence)
         point = outcome.point or {}
         sides = (
-            line(number(value(part.lhs, point)), " against ", number(value(part.rhs, point)), " in ", part)
+            line(part.lhs.xreplace(point), " against ", part.rhs.xreplace(point), " in ", part)
             for part in sorted(sp.Tuple(condition, other).atoms(sp.Rel), key=str)
         )
         example = Counterexample(line("With ", point_line(point), " we have ", joined("; ", sides), "."), point)
         needed = _region_of(cases := explore(task)) if exact == sp.false else exact
-        summary = line("It holds ", _where(needed), ".")
+        summary = line("It holds " if exact == sp.false else "In the stated range it holds ", _where(needed), ".")
         correction = Correction(summary, all(case.result for case in cases), {"condition": needed})
         return Verdict(Status.REFUTED, statement, reason, outcome.holds_when, example, correction, evidence)
 
