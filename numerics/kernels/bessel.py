@@ -18,7 +18,9 @@ def quick_context(digits: int) -> Any:
 def _context(digits: int, thread: int) -> Any:
     ctx = mpmath.MPContext()
     ctx.dps = digits
-    ctx.besselk = partial(_bessel_k, ctx, ctx.besselk)
+    # A search for λ comes back to the same frequencies again and again.
+    remembered = lru_cache(maxsize=4096)(partial(_bessel_k, ctx, ctx.besselk))
+    ctx.besselk = lambda nu, x: remembered(nu, x, ctx.prec)
     return ctx
 
 
@@ -36,11 +38,28 @@ def to_mpfr(x: Any, ctx: Any) -> Any:
     return mpfr(-mantissa if negative else mantissa) * gmpy2.exp2(exponent)
 
 
-def _bessel_k(ctx: Any, general: Any, nu: Any, x: Any) -> Any:
-    """Sum π·(I_−ν − I_ν)/(2 sin πν) with guard bits. Nudging ν takes the limit at whole orders."""
-    if type(x) is ctx.mpc or not 0 < x < ctx.prec / 2 or abs(nu) > 1000 or ctx.mag(x) < -(10**5):
+def _bessel_k(ctx: Any, general: Any, nu: Any, x: Any, bits: int) -> Any:
+    if type(x) is ctx.mpc or not x > 0 or abs(nu) > 1000 or abs(ctx.mag(x)) > 10**5:
         return general(nu, x)
-    order, rising, falling = _bessel_constants(ctx, abs(ctx.convert(nu)), ctx.prec)
+    if x < bits / 2:
+        return _ascending(ctx, nu, x, bits)
+    return _hankel(ctx, nu, x, bits) if x > nu * nu else general(nu, x)
+
+
+def _hankel(ctx: Any, nu: Any, x: Any, bits: int) -> Any:
+    """Sum the expansion for large x. Its terms fall to about e^−2x before they grow."""
+    with gmpy2.context(precision=bits + 20):
+        square, step, small = 4 * to_mpfr(nu, ctx) ** 2, 8 * to_mpfr(x, ctx), gmpy2.exp2(-bits - 4)
+        term, total, j = mpfr(1), mpfr(0), 0
+        while abs(term) > small:
+            total, j = total + term, j + 1
+            term *= (square - (2 * j - 1) ** 2) / (j * step)
+        return to_mpf(total * gmpy2.sqrt(4 * gmpy2.const_pi() / step), ctx) * ctx.exp(-x)
+
+
+def _ascending(ctx: Any, nu: Any, x: Any, bits: int) -> Any:
+    """Sum π·(I_−ν − I_ν)/(2 sin πν) with guard bits. Nudging ν takes the limit at whole orders."""
+    order, rising, falling = _bessel_constants(ctx, abs(ctx.convert(nu)), bits)
     with gmpy2.context(precision=order.precision):
         half = to_mpfr(x, ctx) / 2
         square, power, small = half * half, half**order, gmpy2.exp2(-order.precision)

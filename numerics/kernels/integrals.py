@@ -17,6 +17,7 @@ from rateaudit.numerics.kernels.bessel import quick_context, to_mpf, to_mpfr
 from rateaudit.numerics.kernels.quadrature import Quadrature
 
 FLOAT_DIGITS, MAX_WAVY_DIGITS = 14, 32
+MAX_SADDLE_DEPTH = 100_000  # of −log|F(k)|; the deeper the saddle, the more the kernel oscillates along its line
 
 
 class Estimate(NamedTuple):
@@ -40,7 +41,7 @@ class Integral:
     """Twice the integral of a formula or a float function times cos(kr): to π if it is periodic, else to ∞.
 
     `height` promises that the formula is even, and analytic where |Im r| < height. The path is then raised
-    towards that line, which takes the factor exp(−height·k) out of the cancellation.
+    towards that line, which takes the factor exp(−height·k) out of the cancellation. It is ∞ for an entire formula.
     """
 
     kernel: Any
@@ -54,8 +55,9 @@ class Integral:
         symbolic = isinstance(self.kernel, sp.Basic)
         digits = digits if symbolic else FLOAT_DIGITS
         ctx = context(digits + 10 + len(str(k)))
-        if self.height is not None and k * float(self.height) > digits / 2 + 20:
-            return self._raised(k, digits, ctx)
+        if self.height not in (None, sp.oo) and k * float(self.height) > digits / 2 + 20:
+            steps = 10 * max(1, math.ceil(math.log2(k * float(self.height) / 8) / 10))
+            return self._raised(k, digits, self.height * (1 - sp.Rational(1, 2**steps)), fade=1)
         wavy = symbolic and self.kernel.has(sp.sin, sp.cos, sp.besselj)
         if wavy and digits > MAX_WAVY_DIGITS and self._rule(18, fade=1).faded:
             raise Undecided("the kernel oscillates and decays too slowly for more digits")
@@ -65,21 +67,40 @@ class Integral:
             error += 8 * abs(to_mpf(self._rule(digits, fade=2).integral(k)[0], ctx) - value)  # the tail may resonate
         return Estimate(2 * value, 2 * error)
 
-    def _raised(self, k: int, digits: int, ctx: Any) -> Estimate:
-        def along(k: int, lift: sp.Expr) -> Estimate:
-            real, imaginary = (self._rule(digits, 1, lift, side) for side in (sp.re, sp.im))
+    def through_saddle(self, k: int, digits: int) -> Estimate:
+        """Integrate an entire formula along the line on which its product with exp(ikr) is least."""
+        ctx = quick_context(30)
+        size = to_mpmath(sp.Abs(self.kernel, evaluate=False), [R], ctx)
+        places = [math.pi * j / 24 for j in range(25)] if self.periodic else [1.25**j for j in range(-30, 40)]
+
+        def peak(lift: float) -> Any:
+            return ctx.ln(max(size(ctx.mpc(x, lift)) for x in (0, *places))) - k * ctx.mpf(lift)
+
+        low, high = 0.0, 2.0**-10
+        while high < 1e6 and peak(2 * high) < peak(high):  # it is convex, by the three-lines theorem
+            low, high = high, 2 * high
+        high *= 2
+        if peak(0) - peak(low) > MAX_SADDLE_DEPTH or high > 1e6 or k > 10**9:
+            raise Undecided("the saddle is too deep")
+        while k * (high - low) > 4:
+            left, right = (2 * low + high) / 3, (low + 2 * high) / 3
+            low, high = (low, right) if peak(left) < peak(right) else (left, high)
+        return self._raised(k, digits, sp.Rational(low), fade=0)
+
+    def _raised(self, k: int, digits: int, lift: sp.Expr, fade: int) -> Estimate:
+        ctx = context(digits + 10 + len(str(k)))
+
+        def along(k: int) -> Estimate:
+            real, imaginary = (self._rule(digits, fade, lift, side) for side in (sp.re, sp.im))
             factor = 2 * ctx.exp(-k * to_mpmath(lift, (), ctx)())
             value = to_mpf(real.integral(k)[0], ctx) - to_mpf(imaginary.integral(k)[1], ctx)
             return Estimate(factor * value, factor * to_mpf(real.error + imaginary.error, ctx))
 
-        assert self.height is not None
-        steps = 10 * max(1, math.ceil(math.log2(k * float(self.height) / 8) / 10))
-        lift = self.height * (1 - sp.Rational(1, 2**steps))
         flat = self._rule(digits, 1)  # if the raised path crossed a branch cut, the two would differ at frequency 1
-        low = along(1, lift)
+        low = along(1)
         if abs(low.value - 2 * to_mpf(flat.integral(1)[0], ctx)) > 100 * (low.error + to_mpf(flat.error, ctx)):
             raise Undecided("the path of integration cannot be raised")
-        return along(k, lift)
+        return along(k)
 
     def _rule(self, digits: int, fade: int, lift: sp.Expr = sp.S.Zero, side: Any = None) -> Quadrature:
         key = (digits, 0 if self.periodic else fade, lift, side)
@@ -113,9 +134,17 @@ class Integral:
             return reason
 
 
-def total(integrals: Sequence[Integral], k: int, digits: int) -> Estimate:
-    """Add up the parts of a kernel."""
-    values, errors = zip(*(integral.at(k, digits) for integral in integrals), strict=True)
+def total(integrals: Sequence[Integral], k: int, digits: int, saddles: int = 0) -> Estimate:
+    """Add up the parts of a kernel.
+
+    Entire parts go through their saddles to `saddles` digits, if that is not 0. It reaches much further, but shares
+    no work between frequencies.
+    """
+    parts = (
+        part.through_saddle(k, saddles) if saddles and k and part.height is sp.oo else part.at(k, digits)
+        for part in integrals
+    )
+    values, errors = zip(*parts, strict=True)
     return Estimate(sum(values), sum(errors))
 
 

@@ -10,11 +10,11 @@ from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.evaluate import context, to_mpmath
 from rateaudit.core.formula import MAX_LOG_DIGITS, parse_log
 from rateaudit.core.printing import as_decimal
-from rateaudit.core.problem import Problem
+from rateaudit.core.problem import Model, Problem
 from rateaudit.numerics.inverse.evaluation import is_tabulated, risk_parts
 from rateaudit.numerics.inverse.pinsker import pinsker_risk
 from rateaudit.numerics.inverse.sequences import working_context
-from rateaudit.numerics.inverse.tuning import RiskCurve
+from rateaudit.numerics.kernels.tuning import KernelRiskCurve
 from rateaudit.proofs_checks.inverse.models import echo, numerical_model
 
 MAX_DIGITS = 200
@@ -60,6 +60,7 @@ class Risk(Result):
 class TuningRange(Result):
     """The λ whose risk is within a given share of the best."""
 
+    best: Risk
     lam: str
     low: str
     high: str
@@ -97,10 +98,16 @@ def risk(problem: Problem, eps: object, lam: object = None, digits: int = 30) ->
         raise InputError(f'digits "{digits}": give a whole number from 1 to {MAX_DIGITS}.')
     log_eps = _log(eps, "eps", digits)
     log_lam = None if lam is None else _log(lam, "lam", digits)
-    model, ctx, reasons = numerical_model(problem), context(digits + 10), []
-    input_digits = max(digits, 20)
+    model = numerical_model(problem)
     if log_lam is None:
-        log_lam = _log(_decimal(RiskCurve(model, log_eps).best().log_lam, input_digits), "lam", digits)
+        return _risk_at(problem, model, log_eps, KernelRiskCurve(model, log_eps).best().log_lam, digits, tuned=True)
+    return _risk_at(problem, model, log_eps, log_lam, digits, tuned=False)
+
+
+def _risk_at(problem: Problem, model: Model, log_eps: Any, log_lam: Any, digits: int, tuned: bool) -> Risk:
+    ctx, reasons, input_digits = context(digits + 10), [], max(digits, 20)
+    if tuned:  # the numbers are those at λ as it is printed
+        log_lam = _log(_decimal(log_lam, input_digits), "lam", digits)
     parts = risk_parts(model, log_lam, digits)
     (bias, index), (total, error) = parts.bias, parts.variance
     noise = ctx.convert(_exp(2 * log_eps, digits))
@@ -113,7 +120,7 @@ def risk(problem: Problem, eps: object, lam: object = None, digits: int = 30) ->
     if ctx.inf in (bias, total):
         reasons.append(f"the {'bias is unbounded over the space' if bias == ctx.inf else 'variance sum diverges'}")
     pinsker = None
-    if lam is None:
+    if tuned:
         try:
             pinsker = ctx.convert(pinsker_risk(model, log_eps, digits))
         except Undecided as reason:
@@ -138,7 +145,8 @@ def risk(problem: Problem, eps: object, lam: object = None, digits: int = 30) ->
 
 def tuning_range(problem: Problem, eps: object, excess: float = 0.1) -> TuningRange:
     """Return the best λ and the range round it in which the risk exceeds the best by at most `excess`."""
-    curve = RiskCurve(numerical_model(problem), _log(eps, "eps"))
+    model, log_eps = numerical_model(problem), _log(eps, "eps")
+    curve = KernelRiskCurve(model, log_eps)
     best, ctx = curve.best(), curve.ctx
     if best.risk == ctx.inf:
         raise Undecided("the risk is infinite for every λ")
@@ -149,4 +157,6 @@ def tuning_range(problem: Problem, eps: object, excess: float = 0.1) -> TuningRa
         curve.at(log_lam)
     shown = [point for point in curve.samples() if ends[0] <= point.log_lam <= ends[1] and point.risk < 10 * best.risk]
     x, y = zip(*((float(point.log_lam / ctx.ln10), float(point.risk / best.risk)) for point in shown), strict=True)
-    return TuningRange(_decimal(best.log_lam, 4), _decimal(low, 4), _decimal(high, 4), Curve("risk / best", x, y))
+    lams = (_decimal(log_lam, 4) for log_lam in (best.log_lam, low, high))
+    least = _risk_at(problem, model, log_eps, best.log_lam, 7, tuned=True)
+    return TuningRange(least, *lams, Curve("risk / best", x, y))

@@ -142,26 +142,30 @@ class Coefficients:
         best = None
         with naming(self.kernel):
             for precision in (p for p in _PRECISIONS if min(digits + 4, effort) <= p <= effort):
+                saddles = digits + 10 if best is not None and precision > 64 and effort == _PRECISIONS[-1] else 0
                 try:
-                    estimate = self._estimate(k, precision)
+                    estimate = self._estimate(k, precision, saddles)
                 except Undecided:
                     if best is None:
                         raise
                     break
-                stuck, best = best is not None and estimate.error > best.error / 1000, estimate
+                stuck = best is not None and estimate.error > best.error / 1000
+                best = estimate if best is None or estimate.error < best.error else best
                 if best.has_digits(digits) or stuck or self.kernel.function:
                     break
         assert best is not None
         return best
 
-    def _estimate(self, k: int, precision: int) -> Estimate:
+    def _estimate(self, k: int, precision: int, saddles: int = 0) -> Estimate:
         """Take a sum term by term, so that each term has its own scale and only those that need it are integrated."""
         if not self._terms or not (k or all(term.transform and term.transform.integrable for term in self._terms)):
-            return total(self.integrals, k, precision)
+            return total(self.integrals, k, precision, saddles)
         shares, ctx = [], context(precision + 10)
         for term in self._terms:
             value = term.derived(k, precision)
-            shares.append(term._estimate(k, precision) if value is None else (value, abs(value) / 10**precision))
+            shares.append(
+                term._estimate(k, precision, saddles) if value is None else (value, abs(value) / 10**precision)
+            )
         return Estimate(*map(ctx.fsum, zip(*shares, strict=True)))
 
     def value(self, k: int, digits: int, effort: int = _PRECISIONS[-1]) -> Any:
@@ -268,6 +272,6 @@ def _integral(part: Part) -> Integral:
     points = (
         None if part.closed_form is not None or (part.tail.oscillates and not part.tail.trend) else part.singular_points
     )
-    if points and not knots:
-        return Integral(part.pieces[0].formula, part.periodic, height=sp.im(points[0]))
+    if points is not None and not knots:
+        return Integral(part.pieces[0].formula, part.periodic, height=sp.im(points[0]) if points else sp.oo)
     return Integral(part.formula, part.periodic, knots)

@@ -64,8 +64,8 @@ def _setting(name: str, model: Model, alpha: sp.Symbol) -> Setting:
 
 def tune(problem: Problem, eps: object) -> dict[str, Any]:
     """Find the best λ for a problem with a kernel. Return the fields of `KernelAnalysis` that follow from it."""
-    from rateaudit.proofs_checks.inverse.risk import risk, tuning_range
+    from rateaudit.proofs_checks.inverse.risk import tuning_range
 
-    near, best = tuning_range(problem, eps), risk(problem, eps, digits=7)
-    numbers = {name: getattr(best, name) for name in ("eps", "risk", "pinsker", "ratio")}
+    near = tuning_range(problem, eps)
+    numbers = {name: getattr(near.best, name) for name in ("eps", "risk", "pinsker", "ratio")}
     return numbers | {"lam": near.lam, "lam_range": (near.low, near.high), "_curve": near.curve}

@@ -13,15 +13,15 @@ from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.symbols import K, R
 from rateaudit.theory.kernels.algebra import factor, harmonics, is_polynomial, is_wave, sign, summands
 from rateaudit.theory.kernels.closed_forms import on_line
+from rateaudit.theory.kernels.monotone import S, is_monotone
 from rateaudit.theory.kernels.pieces import Piece, inside, pieces_of, separate
 from rateaudit.theory.kernels.series import LOG, T, expand
 from rateaudit.theory.kernels.sizes import separated, tidy
 from rateaudit.theory.kernels.tails import tail_of
-from rateaudit.theory.kernels.waves import Swing, swing_of
+from rateaudit.theory.kernels.waves import Swing, is_square, swing_of
 from rateaudit.theory.kernels.zeros import POSITIVE, real_zeros
 
 MAX_FACTORS = 7
-_S = sp.Dummy("s", positive=True)
 
 
 class Level(IntEnum):
@@ -52,9 +52,11 @@ def definite_on_line(kernel: sp.Expr) -> Proof | None:
         _mixture,
         _sum,
         _product,
+        _exponential,
         _wendland,
         _polya,
         _transformed,
+        _definite_in_space,
     ]
     found = None
     for rule in rules:
@@ -68,7 +70,7 @@ def definite_on_line(kernel: sp.Expr) -> Proof | None:
 
 def definite_on_circle(kernel: sp.Expr) -> Proof | None:
     """Prove that a periodic kernel has non-negative coefficients."""
-    if _monotone(in_chord := _in_chord(kernel)) and in_chord.has(_S):
+    if is_monotone(in_chord := _in_chord(kernel)) and in_chord.has(S):
         return Proof(Level.POSITIVE, (_CHORD,))
     if sign(in_chord) == 1 and (proof := conditionally_definite(kernel, True)):
         return proof
@@ -84,20 +86,20 @@ def definite_on_circle(kernel: sp.Expr) -> Proof | None:
 
 def _in_chord(kernel: sp.Expr) -> sp.Expr:
     """Write a periodic kernel in s = sin²(r/2), or return 0 if that fails."""
-    chord = {sp.cos(R): 1 - 2 * _S, abs(sp.sin(R / 2)): sp.sqrt(_S), sp.sin(R / 2) ** 2: _S}
-    found = kernel.xreplace(chord).xreplace({sp.sin(R / 2): sp.sqrt(_S), sp.cos(R / 2): sp.sqrt(1 - _S)})
+    chord = {sp.cos(R): 1 - 2 * S, abs(sp.sin(R / 2)): sp.sqrt(S), sp.sin(R / 2) ** 2: S}
+    found = kernel.xreplace(chord).xreplace({sp.sin(R / 2): sp.sqrt(S), sp.cos(R / 2): sp.sqrt(1 - S)})
     return sp.S.Zero if found.has(R) else found
 
 
 def conditionally_definite(kernel: sp.Expr, periodic: bool) -> Proof | None:
     """Prove that the coefficients, or the generalised transform, are positive away from 0."""
     if periodic:
-        slope = factor(-_in_chord(kernel).diff(_S))
-        return Proof(Level.POSITIVE, (_CHORD,)) if slope.has(_S) and _monotone(slope) else None
-    derivative = kernel.xreplace({R: sp.sqrt(_S)})
+        slope = factor(-_in_chord(kernel).diff(S))
+        return Proof(Level.POSITIVE, (_CHORD,)) if slope.has(S) and is_monotone(slope) else None
+    derivative = kernel.xreplace({R: sp.sqrt(S)})
     for _ in range(0 if kernel.has(sp.Max, sp.Min, sp.Abs, sp.sign, sp.Piecewise) or sp.count_ops(kernel) > 40 else 3):
-        derivative = -derivative.diff(_S)
-        if any(form.has(_S) and _monotone(form) for form in (derivative, factor(derivative))):
+        derivative = -derivative.diff(S)
+        if any(form.has(S) and is_monotone(form) for form in (derivative, factor(derivative))):
             return Proof(Level.POSITIVE, ("a derivative in r² is completely monotone (Micchelli)",))
     return None
 
@@ -132,50 +134,17 @@ def _periodic(kernel: sp.Expr) -> Proof | None:
 
 
 def _band(kernel: sp.Expr) -> Proof | None:
-    """sin(ar)/r and J₀(ar) are averages of cosines."""
+    """sin(ar)/r and J_ν(ar)/r^ν with ν > −1/2 are averages of cosines (Poisson), and so are their powers."""
     for function in kernel.atoms(sp.sin, sp.besselj):
-        a = function.args[-1] / R
-        if (
-            not a.has(R)
-            and sign(a) == 1
-            and kernel in (sp.sin(a * R) / R, sp.sin(a * R) ** 2 / R**2, sp.besselj(0, a * R))
-        ):
+        a, nu = function.args[-1] / R, sp.S.One if isinstance(function, sp.sin) else function.args[0]
+        powers = ((function / R**nu) ** n for n in range(1, 9))
+        if not (a * nu).has(R) and not a.has(R) and sign(a) == sign(2 * nu + 1) == 1 and kernel in powers:
             return Proof(Level.NON_NEGATIVE, ("it is an average of cosines",))
     return None
 
 
 def _mixture(kernel: sp.Expr) -> Proof | None:
-    return Proof(Level.POSITIVE, (_MIXTURE,)) if _monotone(kernel.xreplace({R: sp.sqrt(_S)})) else None
-
-
-def _monotone(f: sp.Expr) -> bool:
-    """True if f is completely monotone in s, by the rules for sums, products and Bernstein functions."""
-    if not f.has(_S):
-        return sign(f) == 1
-    if f.is_Add or f.is_Mul:
-        return all(map(_monotone, f.args))
-    base, exponent = f.as_base_exp()
-    if not base.has(_S):
-        return _bernstein(sp.expand_mul(-exponent * sp.log(base)).as_independent(_S, as_Add=True)[1])
-    if isinstance(f, sp.erfc):
-        return _bernstein(sp.expand_mul(f.args[0] ** 2)) and sign(f.args[0]) == 1
-    if isinstance(base, sp.cosh) and not (base.args[0] ** 2 / _S).has(_S):  # a product of factors 1 + c·s
-        return not exponent.has(_S) and sign(exponent) == -1
-    if exponent.has(_S) or exponent == 1:
-        return False
-    return _bernstein(base) if sign(exponent) == -1 else bool(exponent.is_Integer) and _monotone(base)
-
-
-def _bernstein(f: sp.Expr) -> bool:
-    """True if f is non-negative with a completely monotone derivative."""
-    constant, shape = f.as_independent(_S, as_Add=False)
-    if shape in (1, _S) or constant != 1:
-        return sign(constant) == 1 and (shape in (1, _S) or _bernstein(shape))
-    if f.is_Add:
-        return all(map(_bernstein, f.args))
-    if f.is_Pow:
-        return not f.exp.has(_S) and sign(f.exp) == 1 and sign(1 - f.exp) == 1 and _bernstein(f.base)
-    return isinstance(f, sp.log) and _bernstein(f.args[0] - 1)
+    return Proof(Level.POSITIVE, (_MIXTURE,)) if is_monotone(kernel.xreplace({R: sp.sqrt(S)})) else None
 
 
 def _sum(kernel: sp.Expr) -> Proof | None:
@@ -199,11 +168,22 @@ def _product(kernel: sp.Expr) -> Proof | None:
         return None
     first, *others = sorted(factors, key=lambda part: definite_on_line(part) is not None)
     for count in range(min(len(others), 4)):
-        for chosen in combinations(others, count):
-            group = first * sp.Mul(*chosen)
-            if (proof := definite_on_line(group)) and (rest := definite_on_line(kernel / group)):
+        for chosen in combinations(range(len(others)), count):
+            group = first * sp.Mul(*(others[index] for index in chosen))
+            left = sp.Mul(*(part for index, part in enumerate(others) if index not in chosen))
+            if (proof := definite_on_line(group)) and (rest := definite_on_line(left)):
                 return combined([proof, rest])
     return None
+
+
+def _exponential(kernel: sp.Expr) -> Proof | None:
+    """exp(φ) − 1 is a sum of powers of φ with positive weights."""
+    constant, rest = kernel.as_independent(R, as_Add=True)
+    weight, shape = rest.as_independent(R, as_Add=False)
+    if not isinstance(shape, sp.exp) or sign(weight) != 1 or sign(weight + constant) not in (0, 1):
+        return None
+    proof = definite_on_line(shape.exp)
+    return proof and Proof(proof.level, ("it is the exponential of a definite kernel (Schur)",))
 
 
 def _wendland_factor(kernel: sp.Expr) -> Proof | None:
@@ -292,3 +272,14 @@ def _transformed(kernel: sp.Expr) -> Proof | None:
     at_zero = on_line(pieces, sp.S.Zero)
     level = Level.POSITIVE if at_zero is not None and sign(at_zero) == 1 else Level.NON_NEGATIVE
     return Proof(level, ("it has a transform in closed form that is positive",))
+
+
+def _definite_in_space(kernel: sp.Expr) -> Proof | None:
+    """With compact support, F falls to 0 at the rate 2∫ r·φ(r)·sin(kr) dr, which has the sign of the 3-D transform."""
+    *pieces, last = pieces_of(kernel, sp.oo)
+    if last.formula != 0 or not all(piece.formula.is_rational_function(R) for piece in pieces):
+        return None
+    fall = on_line([piece._replace(formula=piece.formula * R * sp.sin(K * R)) for piece in pieces], sp.S.Zero)
+    if fall is not None and is_square(fall):
+        return Proof(Level.POSITIVE, ("it has a transform in three dimensions that is a square",))
+    return None

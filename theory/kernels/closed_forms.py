@@ -182,6 +182,8 @@ def _rule(term: _Term, w: sp.Expr, sine: bool) -> sp.Expr:
         raise NoRule
     if isinstance(term.rest, sp.besselk) and not sine:
         return _matern(term, w)
+    if isinstance(term.rest, sp.besselj) and not sine:
+        return _band_limited(term, w)
     if isinstance(1 / term.rest, sp.sinh) and whole and term.power > 0:
         count, transform = term.power - 1, _even_base(R * term.rest)
     elif whole:
@@ -236,6 +238,15 @@ def _matern(term: _Term, w: sp.Expr) -> sp.Expr:
     if term.power != nu or a.has(R) or sign(a) != 1 or sign(nu + sp.S.Half) != 1:
         raise NoRule
     return sp.sqrt(sp.pi) * sp.gamma(nu + sp.S.Half) * (2 * a) ** nu * (a**2 + w**2) ** (-nu - sp.S.Half)
+
+
+def _band_limited(term: _Term, w: sp.Expr) -> sp.Expr:
+    """Invert Poisson's integral for J_ν(ar)/r^ν."""
+    nu, a = term.rest.args[0], term.rest.args[1] / R
+    if term.power != -nu or a.has(R) or sign(a) != 1 or sign(nu + sp.S.Half) != 1:
+        raise NoRule
+    height = sp.sqrt(sp.pi) / ((2 * a) ** nu * sp.gamma(nu + sp.S.Half))
+    return height * (sp.sign(a - w) + sp.sign(a + w)) * (abs(a - w) * abs(a + w)) ** (nu - sp.S.Half)
 
 
 def _of_quartic(p: sp.Expr, q: sp.Expr) -> sp.Expr:

@@ -85,7 +85,7 @@ class Part:
 
     def expansion(self, depth: int, closed: bool) -> Expansion:
         """Expand its coefficient for large k, from the closed form if there is one and `closed` allows."""
-        if closed and self.closed_form is not None:
+        if self.closed_form == 0 or (closed and self.closed_form is not None):
             return Expansion(eventually(self.closed_form)[0], sp.S.Zero, line("its closed form"))
         if self.tail.oscillates and not self.tail.trend and (sign(self.tail.power + 1) != -1 or chirps(self.formula)):
             raise Undecided("the kernel oscillates and decays slowly, and no closed form was found")

@@ -14,6 +14,12 @@ T = sp.Dummy("t", positive=True)
 LOG = sp.Dummy("log_t", real=True)
 MAX_SIZE = 1500  # terms in one coefficient
 _X = sp.Dummy("x")
+_QUOTIENTS = {
+    sp.tan: (sp.sin, sp.cos),
+    sp.cot: (sp.cos, sp.sin),
+    sp.tanh: (sp.sinh, sp.cosh),
+    sp.coth: (sp.cosh, sp.sinh),
+}
 
 
 @dataclass(frozen=True)
@@ -71,8 +77,9 @@ class _Expander:
             return self.of((sp.log(1 + u) - sp.log(1 - u)) / 2)
         if parts[0].lowest < 0:
             return self.at_infinity(node, known_sign(self.first(parts[0])[1]))
-        if isinstance(node, sp.tan | sp.tanh):
-            return self.of(sp.sin(u) / sp.cos(u) if isinstance(node, sp.tan) else sp.sinh(u) / sp.cosh(u))
+        if node.func in _QUOTIENTS:
+            top, bottom = _QUOTIENTS[node.func]
+            return self.of(top(u) / bottom(u))
         return self.analytic(node.func(_X), parts[0])
 
     def make(self, terms: Iterable[tuple[sp.Rational, sp.Expr]], order: Any = sp.oo) -> Series:

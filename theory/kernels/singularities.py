@@ -9,9 +9,10 @@ import sympy as sp
 from rateaudit.core.display import Line, joined, line
 from rateaudit.core.errors import Undecided
 from rateaudit.core.symbols import K, R
-from rateaudit.theory.kernels.algebra import known_sign, line_of, summands
+from rateaudit.theory.kernels.algebra import is_wave, known_sign, line_of, summands
 from rateaudit.theory.kernels.pieces import Piece, moved
 from rateaudit.theory.kernels.series import LOG, Series, T, expand
+from rateaudit.theory.kernels.tails import tail_of
 from rateaudit.theory.kernels.zeros import complex_zeros, critical
 
 _S = sp.Dummy("s")
@@ -75,6 +76,21 @@ def chirps(formula: sp.Expr) -> bool:
     return any(not line_of(wave.args[-1], R) for wave in formula.atoms(sp.sin, sp.cos, sp.besselj))
 
 
+def _decays_in_strips(formula: sp.Expr) -> bool:
+    """True if the formula falls along every horizontal line as it does along the real axis.
+
+    exp(−cosh r) does not: it is entire, but unbounded beyond Im r = π/2, and its spectrum is only exponential.
+    """
+
+    def arguments(node: sp.Expr) -> list[sp.Expr]:
+        powers = [power.exp for power in node.atoms(sp.Pow)]
+        calls = [call.args[-1] for call in node.atoms(sp.Function) if not isinstance(call, sp.log)]
+        return [argument for argument in powers + calls if argument.has(R)]
+
+    terms = (term for argument in arguments(formula) for term in summands(argument, R))
+    return all(is_wave(term, R) or not arguments(term) or tail_of(term).trend < 0 for term in terms)
+
+
 def is_even(formula: sp.Expr) -> bool:
     """True if the formula, continued to negative r, is even."""
     difference = moved(formula, -R) - moved(formula, R)
@@ -84,7 +100,7 @@ def is_even(formula: sp.Expr) -> bool:
 @lru_cache(maxsize=256)
 def singular_points(formula: sp.Expr) -> list[sp.Expr]:
     """Return the lowest points above the real axis where an even formula may be singular; none if it is entire."""
-    if chirps(formula) or not is_even(formula):
+    if chirps(formula) or not is_even(formula) or not _decays_in_strips(formula):
         raise Undecided("the kernel is not an even function of moderate growth near the real axis")
     points = []
     for watched, branches in critical(formula):

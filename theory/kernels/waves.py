@@ -113,3 +113,23 @@ def _level(mean: sp.Expr, weights: dict[sp.Expr, tuple[sp.Expr, sp.Expr]]) -> tu
         if multiplicity % 2 and part.count_roots(-1, 1) > [part.eval(-1), part.eval(1)].count(0):
             return -1, True
     return (0 if polynomial.count_roots(-1, 1) else 1), True
+
+
+def is_square(formula: sp.Expr) -> bool:
+    """True for a positive multiple of a square, other than 0, among rational functions of k, cos(nck) and sin(nck)."""
+    speeds = {wave: wave.args[0] / K for wave in formula.atoms(sp.sin, sp.cos) if wave.has(K)}
+    if not speeds or any(speed.has(K) for speed in speeds.values()):
+        return False
+    base = min(speeds.values(), key=sp.default_sort_key)
+    if not all((speed / base).is_Rational for speed in speeds.values()):
+        return False
+    base *= sp.gcd_list([speed / base for speed in speeds.values()])
+    if any(abs(speed / base) > 4 for speed in speeds.values()):
+        return False
+    t, turned = sp.Dummy(real=True), {}  # the tangent of half the angle
+    for wave, speed in speeds.items():
+        n = speed / base
+        cos, sin = real_and_imaginary(sp.expand((1 + sp.sign(n) * sp.I * t) ** (2 * abs(n))))
+        turned[wave] = (cos if isinstance(wave, sp.cos) else sin) / (1 + t**2) ** abs(n)
+    factors = sp.Mul.make_args(factor(sp.cancel(formula.xreplace(turned)), limit=1000))
+    return all(sign(part) == 1 or (part.is_Pow and part.exp.is_even) for part in factors)

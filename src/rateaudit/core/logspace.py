@@ -86,6 +86,13 @@ def _special(node: sp.Basic, parts: list[_Value]) -> _Value:
         series = np.where(first > 1e15 * (1 + parts[1].plain ** 2), 1, hyp0f1(first + 1, parts[1].plain ** 2 / 4))
         log = first * (parts[1].log - np.log(2)) - gammaln(first + 1) + np.log(series)
         return _repaired(np.nan, 1, np.where(np.isfinite(log), log, np.nan))
+    if isinstance(node, sp.besselk) and not node.args[0].has(K):
+        from scipy.special import kve
+
+        order, (x, log_x) = parts[0].plain, parts[1]
+        far = (np.log(np.pi / 2) - log_x) / 2 + np.log1p((4 * order**2 - 1) / (8 * x))
+        log = np.where(x > 1e8 * (1 + order**2), far, np.log(kve(order, x)))
+        return _repaired(np.nan, 1, np.where(np.isfinite(log), log - x, np.nan))
     slots = sp.symbols(f"slot:{len(parts)}")
     plain = to_numpy(node.func(*slots), slots)(*(part.plain for part in parts))
     return _plain(np.where(np.isfinite(plain) & (plain != 0), plain, np.nan))

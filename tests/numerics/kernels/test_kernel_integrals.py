@@ -8,6 +8,7 @@ from scipy.special import ive
 from rateaudit.core.errors import Undecided
 from rateaudit.core.evaluate import context
 from rateaudit.core.kernels import read_kernel
+from rateaudit.core.logspace import log_values
 from rateaudit.core.symbols import K
 from rateaudit.numerics.kernels.bessel import quick_context
 from rateaudit.numerics.kernels.integrals import Integral
@@ -52,8 +53,16 @@ def test_a_divergent_integral_is_refused():
 @pytest.mark.parametrize("nu", [0, 1, 1.2, 7, 1e-9])
 def test_bessel_k(nu):
     ctx = quick_context(25)
-    for x in (1e-30, 0.7, 20, 42, 300):
+    for x in (1e-30, 0.7, 20, 42, 44, 50, 300, 1e9):
         assert abs(ctx.besselk(ctx.mpf(nu), ctx.mpf(x)) / context(35).besselk(nu, x) - 1) < 1e-24
+
+
+@pytest.mark.parametrize("nu", [0, sp.Rational(7, 10), 30])
+def test_log_of_bessel_k_beyond_the_range_of_floats(nu):
+    k = np.array([1, 2000, 1e7, 1e13])
+    expected = [float(mp.ln(mp.besselk(mp.convert(nu), x)) + x) for x in k]
+    assert log_values(sp.besselk(nu, K), k) + k == pytest.approx(expected, abs=2e-3)
+    assert log_values(sp.besselk(nu, K), k[:2]) + k[:2] == pytest.approx(expected[:2], abs=1e-11)
 
 
 def test_a_closed_form_survives_its_own_cancellation():

@@ -17,6 +17,9 @@ from rateaudit.core.evaluate import context, to_numpy
 from rateaudit.core.formula import SEQUENCE, parse
 from rateaudit.core.kernels import read_kernel
 from rateaudit.core.symbols import R, parameter
+from rateaudit.numerics.inverse.tuning import RiskCurve
+from rateaudit.numerics.kernels.tuning import KernelRiskCurve
+from rateaudit.proofs_checks.inverse.models import numerical_model
 from rateaudit.proofs_checks.kernels import corroboration
 from rateaudit.proofs_checks.kernels.coefficients import coefficients_of
 from rateaudit.proofs_checks.kernels.definiteness import definiteness_of
@@ -42,6 +45,10 @@ VERDICTS = {
     "thin_plate": ("conditional", "k^-3"),
 }
 JOB = {"operator": "1/k", "space": "1+k^2"}
+GASPARI_COHN = (
+    "Piecewise((1 - 5r^2/3 + 5r^3/8 + r^4/2 - r^5/4, r < 1),"
+    " (4 - 5r + 5r^2/3 + 5r^3/8 - r^4/2 + r^5/12 - 2/(3r), r < 2), (0, True))"
+)
 mp = context(40)
 
 
@@ -85,10 +92,21 @@ def test_field_cases(kernel, k, value):
     assert "on the circle" in str(found)
 
 
-def test_values_without_a_closed_form_far_below_the_noise_floor():
-    k = 2000
-    exact = 2 * mp.besselk(1, mp.sqrt(1 + k * k)) / mp.sqrt(1 + k * k)
-    assert abs(mp.mpf(analyze_kernel("exp(-sqrt(1+r^2))", at=k).spectrum[k]) / exact - 1) < 1e-19
+@pytest.mark.parametrize(
+    ("kernel", "k", "exact"),
+    [
+        ("exp(-sqrt(1+r^2))", 2000, 2 * mp.besselk(1, mp.sqrt(1 + 2000**2)) / mp.sqrt(1 + 2000**2)),
+        ("exp(-r^2) cosh(r)", 100, mp.sqrt(mp.pi) * mp.exp(mp.mpf(1 - 100**2) / 4) * mp.cos(50)),
+        (
+            "exp(2cos(r) + cos(2r))",
+            200,
+            2 * mp.pi * mp.fsum(mp.besseli(abs(200 - 2 * n), 2) * mp.besseli(n, 1) for n in range(160)),
+        ),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_values_without_a_closed_form_far_below_the_noise_floor(kernel, k, exact):
+    assert abs(mp.mpf(analyze_kernel(kernel, at=k).spectrum[k]) / exact - 1) < 1e-19
 
 
 @pytest.mark.parametrize(
@@ -112,7 +130,15 @@ def test_values_without_a_closed_form_far_below_the_noise_floor():
         ("exp(-r) - 1e-30 exp(-sqrt(r))/sqrt(r) ", "indefinite", None),  # negative only beyond 1e20
         ("exp(-r) - a exp(-2r)", None, None),
         ("triangle(c)", None, None),
-        ("(1 - exp(-r))/r", None, None),  # true, but a scan does not prove it
+        ("(r - 1 + exp(-r))/r^2", None, None),  # true, but a scan does not prove it
+        ("(1 - exp(-r))/r", "conditional", None),
+        ("matern(nu) * gaussian", "strict", None),
+        ("1/(exp(r) + 2 + exp(-r))", "strict", None),
+        ("exp(matern) - 1", "strict", None),
+        (GASPARI_COHN, "strict", None),
+        ("besselj(1, 2.5r)/r", "semidefinite", 3),
+        ("exp(-(r-1)^2) + exp(-(r+1)^2)", "indefinite", 2),  # F is cos(k) times a Gaussian
+        ("exp(-cosh(r))/(4 + r^2)", "indefinite", 7),
     ],
 )
 def test_definiteness(kernel, definite, first_offence):
@@ -213,7 +239,13 @@ def test_ranking():
         edge = risk(Problem(**JOB, kernel="1e12 matern"), "1e-8", lam, digits=6)
         assert float(edge.risk) / float(matern.risk) == pytest.approx(1.1, abs=2e-3)
     assert len(result.plot().curves) == 3
-    assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()
+    assert str(pickle.loads(pickle.dumps(result))) == str(result)
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "inverse_multiquadric"])
+def test_the_table_does_not_change_the_best_risk(kernel):
+    model, log_eps = numerical_model(Problem(**JOB, kernel=kernel)), mp.ln(1e-4)
+    assert abs(KernelRiskCurve(model, log_eps).best().risk / RiskCurve(model, log_eps).best().risk - 1) < 1e-12
 
 
 def test_a_function_earns_numbers_only():

@@ -48,8 +48,8 @@ def test_the_multiquadric_is_corrected_and_cauchy_is_found():
         ("definite", "exp(-r^a)", {}, "refuted"),
         ("definite", "exp(-r^a)", {"assume": "a < 2"}, "undecided"),
         ("definite", "rational_quadratic(a)", {"assume": "a > 1/2"}, "proved"),
-        ("definite", "(1 - exp(-r))/r", {"definite": "conditional"}, "supported"),
-        ("definite", "(1 - exp(-r))/r", {}, "refuted"),  # F(0) is infinite
+        ("definite", "(r - 1 + exp(-r))/r^2", {"definite": "conditional"}, "supported"),
+        ("definite", "(r - 1 + exp(-r))/r^2", {}, "refuted"),  # F(0) is infinite
         ("definite", "gaussian", {"definite": "indefinite"}, "refuted"),
         ("decay", "matern(nu)", {"decay": "(1 + k^2)^(-nu - 1/2)"}, "proved"),
         ("decay", "matern(nu)", {"decay": "k^(-2 nu)"}, "refuted"),

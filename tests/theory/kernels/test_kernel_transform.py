@@ -36,6 +36,7 @@ def by_quadpack(text, k, end):
         ("matern(0.8, 0.5)", 20),
         ("sech(2r) + sech(r)^2 + r/sinh(r)", 40),
         ("exp(-2r) sin(r)/r + exp(-3r) cosh(r)", 20),
+        ("besselj(6, 2.5r)/r^6", 60),
         ("exp(2 cos(r)) cos(r)^2", np.pi),
         ("exp(-cos(2r))", np.pi),
         ("1/(3 + 2 cos(r))", np.pi),
@@ -59,6 +60,7 @@ def test_closed_forms_match_quadpack(kernel, end):
         ("gaussian * cauchy", "pi exp(1/2) exp(-k)"),  # the residue at i
         ("sech(r)^3", "pi k^2 exp(-pi k/2)"),  # from the exact π(1 + k²)/(2 cosh(πk/2))
         ("exp(-sqrt(1 + r^2))", "sqrt(2 pi) k^-1.5 exp(-k)"),  # from the exact 2K₁(√(1 + k²))/√(1 + k²)
+        ("tanh(r)/r", "4 exp(-pi k/2)"),  # from the exact 2 log coth(πk/4)
         ("2 exp(-r) - exp(-2r)", "12/k^4"),  # the corners cancel
         ("log((4 + r^2)/(1 + r^2))", "2 pi exp(-k)/k"),
         ("exp(-r^2/2) cos(3r)", "sqrt(pi/2) exp(-(k - 3)^2/2)"),
@@ -82,6 +84,12 @@ def test_leading_terms(kernel, leading):
 )
 def test_orders_with_parameters(kernel, order):
     assert transform(kernel).decay.order == parse(order, SEQUENCE)
+
+
+def test_an_entire_kernel_may_have_an_exponential_spectrum():
+    # The first term gives 2K_ik(1), which is as large as exp(−πk/2)/√k and so outweighs exp(−2k).
+    assert transform("exp(-cosh(r)) + cauchy(2)").decay.envelope is None
+    assert transform("exp(-r^4) + cauchy(2)").decay.order == sp.exp(-2 * K)
 
 
 @pytest.mark.parametrize(
@@ -111,6 +119,12 @@ def test_waves(wave, swing):
         "max(1-r, 0)^3 (4r + 1)",
         "exp(-cos(r)) exp(-r^2/100)",
         "gaussian(9) exp(-sin(r/2))",
+        "1/(2 + cosh(r))",
+        "tanh(r^2)/r^2 * gaussian(9)",
+        "r^2 besselk(1, r)",
+        "(1 - exp(-r^3))/r^3",
+        "1 - exp(-gaussian)",
+        "max(1 - r^2, 0)^3",
     ],
 )
 def test_no_rule_proves_an_indefinite_kernel(kernel):
