@@ -31,8 +31,8 @@ class Step:
     direction: Array
     decrement: float
     factor: Any = None
-    bold: bool = False
-    """True if it may reach where H no longer describes the function, however small the decrement."""
+    reach: float = 1.0
+    """A bound on the change of log H along the step, if one is known. The step leaves reach² of its decrement."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def dense_step(gradient: Array, hessian: Array) -> Step:
 def minimise(objective: Objective, *starts: Array, tolerance: float = 1e-13, max_steps: int = 300) -> Minimum:
     """Descend from the best of `starts` until the decrement is below `tolerance` times max(1, |value|).
 
-    That last step is taken too, unless it is bold and leads uphill. The value may be inf or nan outside the function's
+    That last step is taken too, unless it reaches far and uphill. The value may be inf or nan outside the function's
     domain. A small decrement does not show that a minimiser exists, since exp(−x) has one too: check existence first.
 
     >>> def objective(x):
@@ -82,8 +82,8 @@ def minimise(objective: Objective, *starts: Array, tolerance: float = 1e-13, max
                 step = next_step()
                 if not np.isfinite(value + step.decrement):
                     raise NotConverged("the objective overflowed")
-                if step.decrement <= (slack := tolerance * max(1.0, abs(value))):
-                    if step.bold and not objective(point + step.direction)[0] <= value + slack:
+                if step.decrement * min(1.0, step.reach) ** 2 <= (slack := tolerance * max(1.0, abs(value))):
+                    if step.reach > 1 and not objective(point + step.direction)[0] <= value + slack:
                         return Minimum(point, value, count, step.factor)
                     return Minimum(point + step.direction, value - step.decrement / 2, count, step.factor)
                 point, value, next_step = _search_line(objective, point, value, step)

@@ -1,6 +1,6 @@
 """Generalised linear regression on curves (Valencia, chapter I)."""
 
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -15,7 +15,8 @@ from rateaudit.numerics.estimators.presentation import Band, normal_band, plot_c
 from rateaudit.numerics.likelihood.families import FAMILIES
 from rateaudit.numerics.likelihood.folds import held_out_loss
 from rateaudit.numerics.likelihood.kernels import read_penalty
-from rateaudit.numerics.likelihood.ridge import RidgeFactor, RidgePath
+from rateaudit.numerics.likelihood.posterior import Posterior
+from rateaudit.numerics.likelihood.ridge import RidgePath
 from rateaudit.numerics.likelihood.samples import effective_size
 from rateaudit.numerics.likelihood.slopes import coordinates
 from rateaudit.numerics.newton import Array
@@ -82,10 +83,17 @@ class FunctionalGLM(RegressorMixin, PenalisedLikelihood):
         self.coef_ = unit * frame.basis @ fit.point[1:]
         self._centre, self._level = frame.centre, origin + unit * fit.point[0]
         self.intercept_ = float(self._level - (frame.centre * self._quadrature) @ self.coef_)
-        covariance = cast(RidgeFactor, fit.factor).inverse * (self.dispersion_ / size)
-        unseen = frame.unseen * self.dispersion_ / (2 * self.lam_ * size)
-        self.coef_se_ = np.sqrt(((frame.basis @ covariance[1:, 1:]) * frame.basis).sum(axis=1) + unseen)
+        self._basis, self._unseen, self._unit = frame.basis, frame.unseen, unit
+        low, high = path.span() if self.lam is None else (fit.lam, fit.lam)
+        self._posterior = Posterior.about(fit, size, (low, max(high, fit.lam)))
         return self
+
+    @property
+    def coef_se_(self) -> Array:
+        """The standard error of the slope on the grid. It includes the uncertainty of a λ that the data chose."""
+        check_is_fitted(self)
+        squares = self._posterior.mean_square(self._basis, self._unseen, self.dispersion_ / self._unit**2)
+        return self._unit * np.sqrt(squares)
 
     def _response(self, y: Any, rows: int, *, fitting: bool) -> Array:
         if y is not None and np.asarray(y).shape[1:] == (1,):

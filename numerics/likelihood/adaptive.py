@@ -97,7 +97,7 @@ class SplinePath:
             change = design.predict(direction)
             value = loss + np.vdot(change, residual + curvature * change / 2)
             value += lam * design.roughness(fit.point + direction)
-            scores.append(marginal_criterion(self.likelihood, self.size, value, factor.log_det()))
+            scores.append(marginal_criterion(self.sample.family, self.order, self.size, value, factor.log_det()))
             if lam > fit.lam / 100 and scores[-1] > min(scores) + 15 * self.order**2:
                 break  # so few degrees of freedom are left that dropping them cannot make up for this
         return float(np.exp(vertex(grid, scores)))

@@ -80,7 +80,8 @@ class Likelihood:
                 direction = factor.descend(residual, point)
                 squares = design.predict(direction) ** 2
                 decrement = np.vdot(curvature, squares) + 2 * lam * design.roughness(direction)
-                return Step(direction, float(decrement), factor, bold=squares.max() > 1)
+                # |ω‴| ≤ ω″ in every family. An exact fit never stops early, since its Hessian gives the bands.
+                return Step(direction, float(decrement), factor, max(squares.max() ** 0.5, float(tolerance <= EXACT)))
 
             return self.family.loss(eta, self.weight, self.total) + lam * design.roughness(point), step
 
@@ -139,13 +140,13 @@ class Path(Protocol):
         """Return the best λ of the whole span for a quadratic model of the loss, so as to pass local optima by."""
 
 
-def marginal_criterion(likelihood: Likelihood, size: float, value: Any, log_det: Any) -> Any:
+def marginal_criterion(family: Family, free: int, size: float, value: Any, log_det: Any) -> Any:
     """Return Laplace's approximation to minus the log marginal likelihood, up to a constant.
 
     It is n (loss + λJ) + (log det A − rank(J) log λ)/2. An unknown scale is profiled out.
     """
-    if likelihood.family.unknown_scale:
-        return ((size - likelihood.design.free) * np.log(np.maximum(value, 1e-300)) + log_det) / 2
+    if family.unknown_scale:
+        return ((size - free) * np.log(np.maximum(value, 1e-300)) + log_det) / 2
     return size * value + log_det / 2
 
 

@@ -136,7 +136,7 @@ class RidgePath:
         curvatures = self.information * self.variances
         values = self.null.value - (scores**2 / (curvatures + 2 * lams)).sum(axis=1) / 2
         log_dets = np.log1p(curvatures / (2 * lams)).sum(axis=1)
-        return float(lams[np.argmin(marginal_criterion(self.null.likelihood, self.size, values, log_dets)), 0])
+        return float(lams[np.argmin(marginal_criterion(self.family, self.design.free, self.size, values, log_dets)), 0])
 
 
 def _refuse_separation(features: Array, sides: Array) -> None:

@@ -36,11 +36,11 @@ def test_steps_stay_inside_the_domain():
     assert minimise(objective, np.array([50.0])).point == pytest.approx([1])
 
 
-def test_a_bold_last_step_does_not_go_through_a_wall():
+def test_a_long_last_step_does_not_go_through_a_wall():
     def objective(x):  # the wall at 0 cannot be seen from −1000, and the parabola is least at 1e6
         wall, slope = np.exp(x), 1e-30 * (x - 1e6)
         return wall[0] + slope[0] ** 2 * 5e29, lambda: replace(
-            dense_step(wall + slope, np.diag(wall + 1e-30)), bold=True
+            dense_step(wall + slope, np.diag(wall + 1e-30)), reach=1e6
         )
 
     assert minimise(objective, np.array([-1000.0])).point[0] < -30

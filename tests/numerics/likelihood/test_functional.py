@@ -15,10 +15,10 @@ SLOPE = 2 * np.sin(2 * np.pi * GRID)
 FAMILIES = ("binomial", "poisson", "gaussian")
 
 
-def draw(family, n, seed=0):
+def draw(family, n, seed=0, slope=SLOPE):
     rng, k = np.random.default_rng(seed), np.arange(25)
     curves = rng.normal(size=(n, 25)) / (k + 1) @ np.cos(np.pi * k[:, None] * GRID) * 2
-    eta = 0.3 + curves @ SLOPE / 40
+    eta = 0.3 + curves @ slope / 40
     responses = {"binomial": rng.random(n) < expit(eta), "poisson": rng.poisson(np.exp(eta))}
     return curves, responses.get(family, eta + rng.normal(size=n))
 
@@ -31,8 +31,10 @@ def test_scikit_learn_checks(estimator, check):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_bands_cover_on_average(family):
-    bands = np.array([FunctionalGLM(family).fit(*draw(family, 1000, seed)).confidence_band() for seed in range(60)])
-    assert 0.92 < np.mean((bands[:, 0] < SLOPE) & (bands[:, 1] > SLOPE)) < 0.995
+    slopes = np.random.default_rng(0).normal(size=(80, 40)).cumsum(axis=1) / 3  # as rough as the penalty expects
+    fits = (FunctionalGLM(family, "sobolev1").fit(*draw(family, 1000, *each)) for each in enumerate(slopes, start=1))
+    bands = np.array([fit.confidence_band() for fit in fits])
+    assert 0.93 < np.mean((bands[:, 0] < slopes) & (bands[:, 1] > slopes)) < 0.975
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -79,9 +81,23 @@ def test_a_gaussian_fit_is_a_gaussian_process():
         return 24 * np.log(z @ np.linalg.solve(spread(lam), z)) + np.linalg.slogdet(spread(lam))[1]
 
     assert model.lam_ == pytest.approx(min(np.geomspace(1e-6, 1, 2000), key=restricted_deviance), rel=0.02)
-    cross = prior @ scores.T / (50 * model.lam_)
-    posterior = prior / (50 * model.lam_) - cross @ np.linalg.solve(spread(model.lam_), cross.T)
-    assert model.coef_se_ == pytest.approx(np.sqrt(model.dispersion_ * np.diag(posterior)), rel=1e-6)
+
+    def moments(lam):
+        cross = prior @ scores.T / (50 * lam)
+        gain = np.linalg.solve(spread(lam), cross.T).T
+        return gain @ z, model.dispersion_ * np.diag(prior / (50 * lam) - gain @ cross.T)
+
+    fixed = FunctionalGLM("gaussian", kernel, model.lam_).fit(curves, y)
+    assert fixed.coef_se_ == pytest.approx(np.sqrt(moments(model.lam_)[1]), rel=1e-6)
+    lams = np.geomspace(1e-9, 1e4, 400)
+    squares = [variance + (mean - model.coef_) ** 2 for mean, variance in map(moments, lams)]
+    density = np.exp(-np.array([restricted_deviance(lam) for lam in lams]) / 2) / np.sqrt(lams)
+    assert model.coef_se_ == pytest.approx(np.sqrt(np.average(squares, axis=0, weights=density)), rel=0.01)
+
+
+def test_a_band_does_not_collapse_when_the_slope_is_hard_to_see():
+    bands = np.array([FunctionalGLM().fit(*draw("binomial", 60, seed)).confidence_band() for seed in range(60)])
+    assert np.mean((bands[:, 0] < SLOPE) & (bands[:, 1] > SLOPE)) > 0.92
 
 
 def test_the_intercept_and_slope_give_the_predictions():

@@ -88,7 +88,7 @@ def test_the_marginal_likelihood_has_the_stated_derivative_and_optimum():
 
     def criterion(lam):
         fit = path.fit(lam)
-        return marginal_criterion(fit.likelihood, 400, fit.value, fit.factor.log_det())
+        return marginal_criterion(fit.likelihood.family, 2, 400, fit.value, fit.factor.log_det())
 
     roughness, freedom = pulls(path.fit(3 * best), 400)
     assert roughness - freedom == pytest.approx((criterion(3.03 * best) - criterion(2.97 * best)) / 0.02, rel=1e-3)
