@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
 from crosscheck.sequences import BALL, DOUBLE, draw_case
-from rateaudit import Undecided, check, derive, risk
+from rateaudit import Problem, Undecided, check, derive, risk
 from rateaudit.core.symbols import EPS
 from rateaudit.proofs_checks.inverse.statements import judge_least_risk
 
@@ -56,6 +56,22 @@ def sum_against_balls(random):
         return _verdict(
             all(gap < 1e-29 for gap in gaps), case.problem.describe(), log_lam, [gap.str(2) for gap in gaps]
         )
+
+
+def power_sum_against_balls(random):
+    """Powers have tails too slow to add up, so ball arithmetic takes the tail as a series of Hurwitz zetas."""
+    b, g = (arb(random.randint(low, 24)) / 8 for low in (0, 5))
+    cutoff, digits = arb(round(10 ** random.uniform(0, 3), 2)), random.choice([5, 14, 30, 50])
+    with ctx.workprec(600):
+        p, q, log_lam = 2 * b, 2 * (b + g), arb(f"{float(-2 * (b + g) * cutoff.log()):.3f}")
+        lam, end = log_lam.exp(), int(4 * float(cutoff)) + 20
+        truth = sum(arb(k) ** p / (1 + lam * arb(k) ** q) ** 2 for k in range(1, end))
+        with ctx.workprec(300 + int((100 + 3 * float(q)) * np.log2(end))):
+            count = int(100 / float(q))
+            truth += sum((-1) ** j * (j - 1) * lam**-j * (j * q - p).zeta(end) for j in range(2, count + 3))
+        problem = Problem(operator=f"k^-{float(b)}", space="k", penalty=f"k^{float(2 * g)}")
+        gap = abs(arb(risk(problem, 1, f"exp({float(log_lam):.3f})", digits).variance) / truth - 1)
+        return _verdict(gap < 10.0 ** (1 - digits), problem.describe(), log_lam, digits, gap.str(2))
 
 
 def sum_against_more_digits(random):
@@ -166,6 +182,7 @@ def arbitrary_rule(random):
 
 TRIALS = [
     sum_against_balls,
+    power_sum_against_balls,
     sum_against_more_digits,
     optimum_against_grid,
     rate_against_numbers,

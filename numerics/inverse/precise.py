@@ -1,6 +1,7 @@
 """Worst-case bias and variance at one λ, to any number of digits, for sequences that do not oscillate."""
 
 import math
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from rateaudit.core.errors import Undecided
 from rateaudit.core.evaluate import to_mpmath
 from rateaudit.core.problem import Filter
+from rateaudit.numerics.inverse.closed_sums import damped_power_sum, head_sum, shape_of
 from rateaudit.numerics.inverse.filters import Shrinkage, log_landweber_step, log_shares
 from rateaudit.numerics.inverse.search import climb, narrow_root, summit
 from rateaudit.numerics.inverse.sequences import (
@@ -123,17 +125,46 @@ class PreciseRisk:
             share = kept(lam * h(k))
             return noise(k) * share**2 if share else ctx.zero
 
-        anchors = [*self.cutoffs, *(Anchor(ctx.mpf(index)) for index in self.sequences.landmarks)]
-        for position in peaks(self.log_mass, 2.4 * self.digits + 20):
-            if position not in self.at_cutoff and LOG_GRID[position] < 1e9:
-                anchors.append(anchor_at(grid_index(position, ctx), [h, noise], ctx, self.digits))
-        last = None
-        if self.kind.name == "cutoff" and not self.unbounded_cutoff:
-            last = self.cutoffs[-1].index if self.cutoffs else ctx.one
-        value, error = sum_terms(tikhonov_term if self.kind == Filter() else term, anchors, ctx, self.digits, last)
+        value, error = self._closed_sum() or self._sum(tikhonov_term if self.kind == Filter() else term)
         if self.constant and (share := kept(lam * self.constant[0])):
             value += self.constant[1] * share**2
         return Estimate(value, error)
+
+    def _closed_sum(self) -> Estimate | None:
+        ctx, digits = self.ctx, self.digits + 2
+        h, noise = (shape_of(formula, ctx) for formula in self.sequences.formulas[:2])
+        value = h and noise and self.kind == Filter() and damped_power_sum(noise, h, self.log_lam, ctx, digits)
+        return Estimate(value, value * ctx.mpf(10) ** -digits) if value else None
+
+    def _sum(self, term: Callable[[Real], Real]) -> Estimate:
+        ctx = self.ctx
+        anchors = [*self.cutoffs, *(Anchor(ctx.mpf(index)) for index in self.sequences.landmarks)]
+        for position in peaks(self.log_mass, 2.4 * self.digits + 20):
+            if position not in self.at_cutoff and LOG_GRID[position] < 1e9:
+                anchors.append(anchor_at(grid_index(position, ctx), [self.h, self.noise], ctx, self.digits))
+        last = None
+        if self.kind.name == "cutoff" and not self.unbounded_cutoff:
+            last = self.cutoffs[-1].index if self.cutoffs else ctx.one
+        if len(anchors) > 1 or not (head := self._undamped_head()):
+            return sum_terms(term, anchors, ctx, self.digits, last)
+        skipped, known = head
+        cutoff = anchors[0]._replace(index=anchors[0].index - skipped)
+        return sum_terms(lambda k: term(k + skipped), [cutoff], ctx, self.digits, last and last - skipped, known)
+
+    def _undamped_head(self) -> tuple[Real, Real] | None:
+        """Return how many first coefficients a sharp cut-off leaves whole, and their variance in closed form."""
+        ctx, noise = self.ctx, shape_of(self.sequences.formulas[1], self.ctx)
+        if noise is None or len(self.cutoffs) != 1 or not self.sequences.h_rises:
+            return None
+        index = self.cutoffs[0].index
+        if index < 50 or ctx.mag(index) > ctx.prec - 30:
+            return None
+        slope = ctx.ln(self.h(index) / self.h(index - 1))
+        skipped = index - ctx.ceil(2.5 * (self.digits + 3) / slope) - 1 if slope > 0.3 else 0
+        if skipped < 20 or self.shrinkage.log_residual(self.lam * self.h(skipped)) > -2.31 * (self.digits + 3):
+            return None
+        known = head_sum(noise, skipped + 1, ctx, self.digits + 3)
+        return known and (skipped, known)
 
     def _diverges(self) -> bool:
         """Read divergence off the far end of the survey: k·log(k)·term must still be falling there."""
@@ -163,7 +194,22 @@ class PreciseRisk:
         found = [(self._log_bias_at(ctx.mpf(k + s)), ctx.mpf(k + s)) for k in self.sequences.landmarks for s in (0, 1)]
         if self.constant and (log_residual := self.shrinkage.log_residual(self.lam * self.constant[0])) > ctx.ninf:
             found.append((2 * log_residual + ctx.ln(self.constant[2]), ctx.zero))
-        top = np.nanmax(self.log_bias)
+        log_bias, index = max(found + (self._peak_of_powers() or self._peaks()))
+        return self.sequences.radius(ctx) * ctx.exp(log_bias), index
+
+    def _peak_of_powers(self) -> list[tuple[Real, Real]]:
+        """With h ∝ k^q and worst ∝ k^−a, the bias has one peak, at λh = 2Mq/a − 1."""
+        ctx = self.ctx
+        h, _, worst = (shape_of(formula, ctx) for formula in self.sequences.formulas[:3])
+        if not (h and worst and self.kind.name == "iterated" and h.power > 0 > worst.power):
+            return []
+        level = 2 * self.kind.iterations * h.power / -worst.power - 1
+        index = max(ctx.floor((level / (self.lam * h.factor)) ** (1 / h.power)), ctx.one) if level > 0 else ctx.one
+        return [(self._log_bias_at(k), k) for k in (index, index + 1)]
+
+    def _peaks(self) -> list[tuple[Real, Real]]:
+        """Return the log of the bias, and its index, at each local maximum that may be the highest."""
+        ctx, survey, top, found = self.ctx, self.sequences.survey, np.nanmax(self.log_bias), []
         starts = [Anchor(ctx.mpf(index + 1)) for index in self.sequences.landmarks]
         for (low, _), cutoff in zip(self.brackets, self.cutoffs, strict=True):
             if survey.worst[low] < top - 1 - 1e-12 * abs(top):
@@ -177,15 +223,13 @@ class PreciseRisk:
             if position not in self.at_cutoff or GRID[position] <= CONSECUTIVE:
                 index = grid_index(position, ctx)
                 starts.append(Anchor(index, index / 20))
-        found += [self._highest(self._log_bias_at, start) for start in starts or [Anchor(ctx.one)]]
-        log_bias, index = max(found)
-        return self.sequences.radius(ctx) * ctx.exp(log_bias), index
+        return found + [self._highest(self._log_bias_at, start) for start in starts or [Anchor(ctx.one)]]
 
     def _highest(self, log_function: Any, start: Anchor, least: Real = 1) -> tuple[Real, Real]:
         """Climb from `start` to a local maximum over the whole indices from `least` on."""
         ctx, tolerance = self.ctx, self.ctx.mpf(10) ** -(self.digits + 2)
         at_index = cache(log_function)
-        if start.index < 100:  # most peaks are among the first indices
+        if start.index < 100 or (start.width < 2 and ctx.mag(start.index) < ctx.prec - 30):  # the peak may be near
             index = ctx.nint(start.index)
             for _ in range(8):
                 better = max((index, max(index - 1, ctx.mpf(least)), index + 1), key=at_index)

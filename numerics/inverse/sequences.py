@@ -100,6 +100,12 @@ class Sequences:
         """The logs on `GRID`."""
         return self.logs(GRID, LOG_GRID)
 
+    @cached_property
+    def h_rises(self) -> bool:
+        """True if h never falls along `GRID`."""
+        logs = self.survey.h[~np.isnan(self.survey.h)]
+        return bool(np.all(logs[1:] >= logs[:-1]))
+
     def functions(self, ctx: Any) -> Functions:
         """Compile the sequences. A division by a weight's zero gives inf."""
 

@@ -39,9 +39,9 @@ class _Rough(Exception):
 
 
 def sum_terms(
-    term: Callable[[Real], Real], anchors: Iterable[Anchor], ctx: Any, digits: int, last: Real = None
+    term: Callable[[Real], Real], anchors: Iterable[Anchor], ctx: Any, digits: int, last: Real = None, known: Real = 0
 ) -> Estimate:
-    """Sum `term(k)` from 1 to `last`, or to infinity, to `digits` digits.
+    """Add `term(k)` from 1 to `last`, or to infinity, to the part that is `known`, to `digits` digits.
 
     Between anchors, k·term(k) must have no peak. `ctx` needs guard digits, and must resolve single indices near
     each anchor of width below 10.
@@ -55,7 +55,7 @@ def sum_terms(
     summation = _Summation(term, ctx, digits)
     while len(marks) <= _MAX_ANCHORS:
         try:
-            return summation.run(marks, last)
+            return summation.run(marks, last, known)
         except _Rough as rough:
             marks.append(Anchor(rough.args[0]))
     raise Undecided("the terms are too irregular to sum")
@@ -94,14 +94,14 @@ class _Summation:
     def negligible(self) -> Real:
         return self.tolerance * max(self.total, self.floor)
 
-    def run(self, marks: list[Anchor], last: Real) -> Estimate:
+    def run(self, marks: list[Anchor], last: Real, known: Real) -> Estimate:
         ctx = self.ctx
         self.total = self.error = ctx.zero
         if last is not None and all(mark.index != last for mark in marks):
             marks = [*marks, Anchor(last, last, 0)]
         anchors = self._classified(sorted(marks), last)
         self.floor = max(self.term(a.index) * (1 if sharp else min(a.width, a.index) / 10) for a, sharp in anchors)
-        self.total = ctx.fsum(self.term(anchor.index) for anchor, sharp in anchors if sharp)
+        self.total = known + ctx.fsum(self.term(anchor.index) for anchor, sharp in anchors if sharp)
         ends = [*anchors[1:], *([None] if last is None else [])]
         gaps = [
             (self._front(*low, 1), high and self._front(*high, -1)) for low, high in zip(anchors, ends, strict=False)
@@ -115,7 +115,8 @@ class _Summation:
     def _classified(self, marks: list[Anchor], last: Real) -> list[tuple[Anchor, bool]]:
         """Pair each anchor with whether it is summed term by term, and merge those at one index."""
         near, resolved = 2 * (self.window + self.overlap), self.ctx.mpf(10) ** (self.ctx.dps - 3)
-        sharp = [m.index for m in marks if (m.width < self.digits / 4 or m.index == last) and m.index < resolved]
+        widest = max(self.digits, 5) / 4
+        sharp = [m.index for m in marks if (m.width < widest or m.index == last) and m.index < resolved]
         found: dict[Real, tuple[Anchor, bool]] = {}
         for mark in marks:
             is_sharp = any(abs(mark.index - index) < near for index in sharp)

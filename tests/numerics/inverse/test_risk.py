@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from rateaudit import InputError, Problem, risk
+from rateaudit.core.logspace import log_values
 
 CTX = mpmath.MPContext()
 CTX.dps = 120
@@ -137,3 +138,19 @@ def test_a_window_of_terms_that_ends_near_a_smooth_cutoff(digits):
 def test_a_cutoff_whose_own_log_is_huge():
     problem = Problem(operator="exp(-log(k + 1)^2)", space="exp(k)", penalty="k^4")
     assert gap(*(risk(problem, 1, "exp(-10^40)", digits).variance for digits in (4, 30))) < 1e-3
+
+
+@pytest.mark.parametrize("cutoff", [0.3, 4, 30, 1e3, 1e20])
+@pytest.mark.parametrize(("operator", "penalty"), [("k^(-3/4)", "2 k^(7/3)"), ("1/k", "exp(k)"), ("2^-k", "k^3")])
+def test_closed_forms_agree_with_quadrature(operator, penalty, cutoff, monkeypatch):
+    problem = Problem(operator=operator, space="k^2", penalty=penalty)
+    lam = f"exp({-log_values(problem.model.penalty / problem.model.operator**2, np.array([cutoff]))[0]:.2f})"
+    closed = risk(problem, 1, lam)
+    monkeypatch.setattr("rateaudit.numerics.inverse.precise.shape_of", lambda formula, ctx: None)
+    general = risk(problem, 1, lam)
+    assert gap(closed.variance, general.variance) < 1e-29 and gap(closed.bias2, general.bias2) < 1e-29
+
+
+def test_one_digit_of_a_sharp_cutoff():
+    problem = Problem(operator="k^12", space="k", penalty="exp(k/2)", filter="cutoff")
+    assert float(risk(problem, 1, "1e-5", 1).variance) == 1
