@@ -4,13 +4,9 @@ import argparse
 import sys
 from collections import Counter
 
-from crosscheck import kernels, likelihood_fits, problems, surrogates
+from crosscheck import TRIALS
 from crosscheck.runner import outcomes
 from timing import print_table
-
-TRIALS = {
-    trial.__name__: trial for module in (problems, kernels, surrogates, likelihood_fits) for trial in module.TRIALS
-}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -113,7 +113,7 @@ def main():
                 shown(best),
             )
         )
-    print_table(("Operator | Penalty | Cut-off".split(" | ") + ["risk (ms)", *ratios]), rows)
+    print_table(("Operator", "Penalty", "Cut-off", "risk (ms)", *ratios), rows)
     summary = [
         (name, len(r), f"{statistics.median(r):.2f}", f"{statistics.geometric_mean(r):.2f}")
         for name, r in ratios.items()

@@ -128,7 +128,7 @@ class _FaithfulPickler(pickle.Pickler):
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, sp.Add | sp.Mul | sp.Pow | sp.Rel | sp.Piecewise):
-            return partial(type(value), evaluate=False), value.args
+            return partial(value.func, evaluate=False), value.args
         return NotImplemented
 
 

@@ -23,8 +23,8 @@ _CONVENTIONS = (
     " minimises Σ (y − bη)² + λ Σ gη². Risk is the expected squared error at its worst over that ellipsoid, with Q = 1"
     " unless stated.",
     "“Of order” and ≍ mean a ratio that stays between two positive constants in the limit. Parameters are positive.",
-    "Where a best risk stands beside a rate, its λ is within a factor 2 of the best in risk. The minimax risk in numbers"
-    " is Pinsker's, the least of any linear estimator.",
+    "Where a best risk stands beside a rate, its λ is within a factor 2 of the best in risk. The minimax risk in"
+    " numbers is Pinsker's, the least of any linear estimator.",
 )
 
 

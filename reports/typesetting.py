@@ -21,14 +21,12 @@ _SPECIALS = (
     | {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}
 )
-_SYMBOLS = dict(
-    pair.split("=")
-    for pair in (
-        r"≍=\asymp ≤=\le ≥=\ge ≠=\ne ≈=\approx ∞=\infty −=- →=\to ∈=\in ∉=\notin ⊂=\subset ⊆=\subseteq ∫=\int"
-        r" ∑=\sum √=\surd ∂=\partial ∇=\nabla ‖=\| ⟨=\langle ⟩=\rangle ′=' ″='' ∝=\propto ∼=\sim ℓ=\ell ε=\varepsilon"
-        r" φ=\varphi λ=\lambda Λ=\Lambda ⁺=^+ ⁻=^- ₊=_+ ₋=_-"
-    ).split()
+_PAIRS = (
+    r"≍=\asymp ≤=\le ≥=\ge ≠=\ne ≈=\approx ∞=\infty −=- →=\to ∈=\in ∉=\notin ⊂=\subset ⊆=\subseteq ∫=\int"
+    r" ∑=\sum √=\surd ∂=\partial ∇=\nabla ‖=\| ⟨=\langle ⟩=\rangle ′=' ″='' ∝=\propto ∼=\sim ℓ=\ell ε=\varepsilon"
+    r" φ=\varphi λ=\lambda Λ=\Lambda ⁺=^+ ⁻=^- ₊=_+ ₋=_-"
 )
+_SYMBOLS = dict(pair.split("=") for pair in _PAIRS.split())
 _CAPITALS_WITH_COMMANDS = "ΓΔΘΞΠΣΥΦΨΩ"
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from rateaudit.proofs_checks.claims_file import bundled_paths, load_claims
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 CODE_BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -44,3 +46,11 @@ def test_commands(page):
 def test_links(page):
     for target in re.findall(r"\]\((?!https?:)([\w./-]+)(?:#[\w-]+)?\)", CODE_BLOCK.sub("", page.read_text("utf-8"))):
         assert (page.parent / target).exists(), target
+
+
+def test_each_finding_is_a_refuted_claim():
+    claims = {claim.id: claim for path in bundled_paths() for claim in load_claims(path).claims}
+    rows = re.findall(r"^\| `(\S+)`( †)? \|", (ROOT / "docs/findings.md").read_text("utf-8"), re.MULTILINE)
+    assert len(rows) > 15
+    for name, dagger in rows:
+        assert (claims[name].expect, claims[name].extraction_damage) == ("refuted", bool(dagger)), name

@@ -7,6 +7,7 @@ risk is ε² Σ c w. Every sum here is written in non-negative terms, since T �
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,7 @@ class _Pinsker:
             )
         rows = sorted([*self.constant, *((self.size(k), self.noise(k)) for k in map(ctx.mpf, range(1, count + 1)))])
         load = weight = ctx.zero
-        for active, ((size, noise), (following, _)) in enumerate(zip(rows, rows[1:], strict=False), start=1):
+        for active, ((size, noise), (following, _)) in enumerate(pairwise(rows), start=1):
             weight += noise * size
             load += weight * (following - size)
             if load > self.budget:
@@ -130,7 +131,7 @@ class _Pinsker:
         top = self.size(last)
         if (
             any(s > top for s, _ in self.constant)
-            or self.sequences.survey.worst[GRID < last].min(initial=np.inf)
+            or self.sequences.survey.worst[last > GRID].min(initial=np.inf)
             < float(-2 * ctx.ln(top)) * (1 + 1e-9) - 1e-9
         ):
             return self._from_list(int(min(4 * last, 1e18)))

@@ -97,9 +97,8 @@ class _Sample(NamedTuple):
 
 def number(value: Real, digits: int = 3) -> Math:
     """Typeset a number of any size."""
-    text = as_decimal(value, digits)
+    text = as_decimal(value, digits).replace(".e", "e").rstrip(".")
     mantissa, _, exponent = text.partition("e")
-    mantissa = mantissa.rstrip(".")
     if len(exponent) > 9:
         power = number(int(exponent), 3)
         return Math(f"10^({power.text})", f"10^{{{power.latex}}}")

@@ -12,8 +12,8 @@ from rateaudit.core.problem import Model, Problem
 
 KERNEL_CONVENTIONS = (
     "k is the frequency on the circle, and g_k = 1/F(k), where F(k) is the integral over [−π, π] of the periodised"
-    " kernel times cos(kr). Frequency 0 counts once and each other twice; at 0, a weight that is not finite and positive"
-    " takes its value at 1. The theory needs operator, space and kernel to share the Fourier basis."
+    " kernel times cos(kr). Frequency 0 counts once and each other twice; at 0, a weight that is not finite and"
+    " positive takes its value at 1. The theory needs operator, space and kernel to share the Fourier basis."
 )
 
 

@@ -18,7 +18,7 @@ from rateaudit.theory.orders.series import Scale, with_enough_terms
 
 
 class OrderClaim(Claim):
-    """As k grows, `formula` is of the order `order`. One ellipsoid lies in a multiple of another iff such a bound holds."""
+    """As k grows, `formula` is of the order `order`. Inclusions of ellipsoids are bounds of this form."""
 
     formula: Annotated[str, formula_in(SEQUENCE)]
     order: Annotated[str, formula_in(SEQUENCE)]

@@ -11,7 +11,7 @@ from typing import Any
 
 import sympy as sp
 
-from rateaudit.core.printing import as_latex, as_text
+from rateaudit.core.printing import as_latex, as_prose, as_text
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Line:
     parts: tuple[Any, ...]  # str, Math or a SymPy object
 
     def __str__(self) -> str:
-        return "".join(p if isinstance(p, str) else p.text if isinstance(p, Math) else as_text(p) for p in self.parts)
+        return "".join(p if isinstance(p, str) else p.text if isinstance(p, Math) else as_prose(p) for p in self.parts)
 
 
 def line(*parts: Any) -> Line:

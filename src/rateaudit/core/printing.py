@@ -18,6 +18,16 @@ def as_text(formula: sp.Basic) -> str:
 
 
 @lru_cache(maxsize=20_000)
+def as_prose(formula: sp.Basic) -> str:
+    """Return text for the inside of a sentence, where conditions are written as people write them.
+
+    >>> as_prose(sp.Eq(EPS, 1) | ((LAM < 1) & sp.Ne(EPS, LAM)))
+    'eps = 1 or (lam < 1 and eps != lam)'
+    """
+    return _Prose().doprint(formula)
+
+
+@lru_cache(maxsize=20_000)
 def as_latex(formula: sp.Basic) -> str:
     r"""Return LaTeX in the style of a paper on rates.
 
@@ -45,6 +55,17 @@ def as_decimal(number: Any, digits: int) -> str:
 class _Text(StrPrinter):
     def _print_Exp1(self, _: sp.Basic) -> str:
         return "exp(1)"  # a typed E is a parameter
+
+
+class _Prose(_Text):
+    def _print_Relational(self, node: sp.Basic) -> str:
+        return f"{self._print(node.lhs)} {node.rel_op.replace('==', '=')} {self._print(node.rhs)}"
+
+    def _print_And(self, node: sp.Basic) -> str:
+        parts = (f"({self._print(a)})" if isinstance(a, sp.And | sp.Or) else self._print(a) for a in node.args)
+        return f" {type(node).__name__.lower()} ".join(parts)
+
+    _print_Or = _print_And
 
 
 class _Latex(LatexPrinter):

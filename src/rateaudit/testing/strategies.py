@@ -18,7 +18,7 @@ def _sequences(shapes: Sequence[str]) -> st.SearchStrategy[str]:
 
 
 def problems(filters: Sequence[str] = ("tikhonov",)) -> st.SearchStrategy[Problem]:
-    """Draw problems without parameters and with finite risk: mild to severe, Sobolev to analytic, spline to Gaussian."""
+    """Draw problems of finite risk, without parameters: mild to severe, Sobolev to analytic, spline to Gaussian."""
     return st.builds(
         Problem,
         operator=_sequences(_OPERATORS),

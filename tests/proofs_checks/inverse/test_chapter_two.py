@@ -34,7 +34,7 @@ class TestChapter:
         ("name", "condition"),
         [
             ("thm9c.lambda", GAMMA > 4 * BETA**2),
-            ("thm10b.lambda", GAMMA >= ALPHA * sp.Max(1, 4 * BETA / (2 * BETA + 1))),
+            ("thm10b.lambda", ALPHA * sp.Max(1, 4 * BETA / (2 * BETA + 1)) <= GAMMA),
             ("thm11a.lambda", sp.Eq(GAMMA + 2 * BETA, 2 * ALPHA)),
             ("thm11c.lambda", GAMMA >= 2 * ALPHA),
         ],
