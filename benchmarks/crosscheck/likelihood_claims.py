@@ -1,4 +1,4 @@
-"""Trials of the claims about penalised likelihood. Each states a truth known in closed form, or a small change of it."""
+"""Trials of the claims about penalised likelihood. Each is a truth known in closed form, or a slight change of it."""
 
 from fractions import Fraction
 

@@ -36,6 +36,8 @@ class FunctionalGLM(RegressorMixin, PenalisedLikelihood):
     array([1., 2., 3., 4.])
     """
 
+    classes_: Any
+
     def __init__(
         self,
         family: str = "binomial",
@@ -124,13 +126,13 @@ class FunctionalGLM(RegressorMixin, PenalisedLikelihood):
         eta = self.linear_predictor(curves)
         return self._family.mean(eta)
 
-    @available_if(lambda self: self.family == "binomial")
+    @available_if(lambda self: self.family == "binomial")  # type: ignore[untyped-decorator]
     def predict_proba(self, curves: Any) -> Array:
         """Return the probabilities of the two classes, in columns."""
         eta = self.linear_predictor(curves)
         return self._family.mean(eta[:, None] * [-1, 1])
 
-    @available_if(lambda self: self.family == "binomial")
+    @available_if(lambda self: self.family == "binomial")  # type: ignore[untyped-decorator]
     def decision_function(self, curves: Any) -> Array:
         """Return the logit of `classes_[1]`."""
         return self.linear_predictor(curves)

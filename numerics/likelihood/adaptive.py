@@ -178,7 +178,7 @@ class SplinePath:
 def _first_mesh(sample: Sample, order: int) -> Mesh:
     """Space the knots halfway between evenly and at the quantiles of the distinct values."""
     (start, end), sites = sample.domain, sample.sites
-    cells = min(int(14 * (len(sites) + 60) ** 0.18), 160)  # about what a typical λ will need
+    cells = min(int(14 * (len(sites) + 60) ** 0.18), 96)  # about what a typical λ will need
     count = min(len(sites), cells)
     marks = np.concatenate([[start], sites[np.arange(count) * (len(sites) - 1) // max(count - 1, 1)], [end]])
     ranks = np.concatenate([[0], np.linspace(0, 1, count), [1]])

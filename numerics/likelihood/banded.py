@@ -33,7 +33,8 @@ class SplineDesign:
         self.refinements = min(int((2 * m - 1) * -np.log10(mesh.half.min()) / 12), 3) * (len(mesh.half) > 4)
         self.shape = (2 * m * len(mesh.knots), 3 * self.reach + 1)
         index = np.arange(self.shape[0]).reshape(-1, 2 * m)
-        self.unknowns = ends = mesh.ends(index)  # type: ignore[arg-type]
+        ends: Any = mesh.ends(index)  # type: ignore[arg-type]
+        self.unknowns = ends
         inner = index[:-1, m:]
         self._blocks = self._place(ends[:, :, None], ends[:, None, :]).ravel()
         self._diagonal = self._place(inner, inner)
@@ -102,7 +103,7 @@ class BandFactor:
     def descend(self, residual: Array, point: Array) -> Array:
         design, m = self.design, self.design.free
         pull = (residual[:, None, :] @ design.basis)[:, 0]
-        right = np.zeros(point.shape)
+        right: Array = np.zeros(point.shape)
         right[:-1, :m] = pull[:, :m]
         right[1:, :m] += pull[:, m:]
         right[:-1, m:] = (point.take(design.unknowns)[:, None, :] @ design.derivative)[:, 0] * self.row_scale
@@ -137,7 +138,7 @@ class BandFactor:
         count, width = self.design.shape[0], rows.shape[1]
         blocks = []
         for group in np.array_split(wanted, min(len(wanted), 1 + len(wanted) * width * count // _MAX_ENTRIES)):
-            unknowns: Any = self.design.unknowns[group]
+            unknowns = self.design.unknowns[group]
             columns = np.arange(unknowns.size).reshape(unknowns.shape)
             right = np.zeros((count, unknowns.size), order="F")
             right[unknowns, columns] = 1

@@ -36,9 +36,11 @@ class Factor(Protocol):
 
 
 class Design(Protocol):
-    """The matrix B and the quadratic form J, whose null space has dimension `free`."""
+    """The matrix B and the quadratic form J."""
 
-    free: int
+    @property
+    def free(self) -> int:
+        """The dimension of the null space."""
 
     def predict(self, point: Array) -> Array:
         """Return Bu."""

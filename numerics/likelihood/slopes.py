@@ -32,7 +32,7 @@ def sobolev_penalty(grid: Array, order: int) -> Penalty:
     points, roots = (grid[:-1, None] + half * (1 + nodes)).ravel(), np.sqrt(half * weights).ravel()
     lags = grid[:, None] - points
     factor = np.where(lags > 0, lags ** (order - 1), 0) * (roots / factorial(order - 1))
-    return Penalty(legendre.legvander(2 * grid - 1, order - 1), factor)
+    return Penalty(legendre.legvander(2 * grid - 1, order - 1).astype(float), factor)
 
 
 def kernel_penalty(gram: Array) -> Penalty:

@@ -62,7 +62,7 @@ class SlopeStudy:
     covariance: Array
     kernel: Array
 
-    def errors(self, n: int, lams: Sequence[float] | str, rng: np.random.Generator) -> Array:
+    def errors(self, n: int, lams: Sequence[float] | Array | str, rng: np.random.Generator) -> Array:
         """Fit one sample. Return ∫(β̂ − β₀)² and E(∫X(β̂ − β₀))² for each λ, or for the choice by "marginal" or "cv"."""
         scores = rng.uniform(-np.sqrt(3), np.sqrt(3), (len(self.slope), n))
         y = (rng.random(n) < expit(self.slope * np.sqrt(self.covariance) @ scores)).astype(float)
@@ -82,7 +82,7 @@ class SlopeStudy:
 
 def thesis_study(closely_spaced: bool, r: float, nu: float) -> SlopeStudy:
     """Return a scenario of section 1.4. The kernel's k-th eigenfunction is the covariance's (2k − 1)-th."""
-    k = np.arange(1, 41)
+    k = np.arange(1, 41, dtype=np.float64)
     index = 2 * k - 1
     deviations = index ** (-nu / 2)
     if closely_spaced:
