@@ -9,11 +9,11 @@ import sympy as sp
 
 from rateaudit.core.errors import Undecided
 from rateaudit.core.surrogates import ETA, THETA
-from rateaudit.core.symbols import parameters_of
+from rateaudit.core.symbols import X, parameters_of
 from rateaudit.theory.orders.signs import Region
 from rateaudit.theory.surrogates.algebra import factors_of, solve
 from rateaudit.theory.surrogates.budget import ATTEMPT, within
-from rateaudit.theory.surrogates.intervals import Root, as_rationals, enclose
+from rateaudit.theory.surrogates.intervals import Root, as_rationals, enclose, enclose_on, sign_of
 from rateaudit.theory.surrogates.path import Stage
 from rateaudit.theory.surrogates.pieces import Function
 from rateaudit.theory.surrogates.reals import INFINITIES, Reals, at
@@ -144,6 +144,11 @@ def _neat(formula: sp.Expr, shares: set[sp.Symbol]) -> sp.Expr:
         parts = [inner(argument) for argument in node.args]
         if isinstance(node, sp.log) or (node.is_Pow and not node.exp.is_Integer):
             parts[0] = factored(parts[0])
+        if isinstance(node, sp.atan) and isinstance(parts[0], sp.tan) and _is_principal(parts[0].args[0], shares):
+            return parts[0].args[0]
+        if isinstance(node, sp.tanh) and parts[0].has(sp.log):
+            growth = sp.exp(sp.expand(2 * parts[0]))
+            return factored((growth - 1) / (growth + 1))
         if isinstance(node, sp.erfinv) and (argument := sp.expand(parts[0])).could_extract_minus_sign():
             return -sp.erfinv(-argument)
         return node.func(*parts)
@@ -162,6 +167,12 @@ def _neat(formula: sp.Expr, shares: set[sp.Symbol]) -> sp.Expr:
     if formula.is_rational_function() or forms[2].is_rational_function():
         forms.append(factored(hidden).xreplace(meaning))
     return min([*forms, sp.expand_mul(forms[0]), formula], key=lambda form: (sp.count_ops(form), len(str(form))))
+
+
+def _is_principal(angle: sp.Expr, shares: set[sp.Symbol]) -> bool:
+    """Is the angle between -pi/2 and pi/2 for all shares?"""
+    box = dict.fromkeys(shares, enclose_on(X, sp.S.Zero, sp.S.One))
+    return sign_of(enclose(sp.pi**2 / 4 - angle**2, box, 64)) == 1
 
 
 def _rational_part(factor: sp.Expr) -> sp.Expr:

@@ -24,15 +24,25 @@ def limit(formula: sp.Expr, point: sp.Expr, side: int, reals: Reals) -> sp.Expr:
         return _by_parts(formula, point, reals)
     with suppress(_Indeterminate):  # the derivative of u^p is written p*u^p/u
         return _by_parts(sp.powsimp(formula, deep=True, combine="exp"), point, reals)
+    if formula.is_Add:  # each term is far easier than the sum
+        with suppress(Undecided, _Indeterminate):
+            return _total([limit(term, point, side, reals) for term in formula.args])
     if formula.has(sp.tanh, sp.cosh, sp.sinh):  # SymPy is far quicker on factored exponentials
         formula = sp.Mul(*(factor**power for factor, power in Generators(formula).factored()))
     far = formula.xreplace({X: sp.sign(point) * _T if point in INFINITIES else point + side / _T})
     found = within(ATTEMPT, _by_sympy, far) if _is_safe(far) else None
     if found is not None and found.is_Mul and found.has(*INFINITIES):  # as in oo*sign(a - 1)
         found = reals.sign(found.xreplace({sp.oo: sp.S.One, -sp.oo: -sp.S.One}).replace(sp.sign, sp.Id)) * sp.oo
-    if found is None or (found not in INFINITIES and found.has(*INFINITIES, sp.nan, sp.zoo, sp.I, _T, sp.AccumBounds)):
+    if found is None or (found not in INFINITIES and found.has(*INFINITIES, sp.nan, sp.zoo, sp.I, _T)):
         raise Undecided(f"the limit of {sp.sstr(formula)[:80]} at {point} cannot be established")
     return found
+
+
+def _total(parts: list[sp.Expr]) -> sp.Expr:
+    infinite = {part for part in parts if part in INFINITIES}
+    if len(infinite) > 1:
+        raise _Indeterminate
+    return infinite.pop() if infinite else sp.Add(*parts)
 
 
 def _is_safe(formula: sp.Expr) -> bool:
@@ -54,7 +64,7 @@ def _by_sympy(formula: sp.Expr) -> sp.Expr | None:
         found = sp.limit(formula, _T, sp.oo)
     except (ArithmeticError, NotImplementedError, TypeError, ValueError, sp.PoleError):
         return None
-    return None if found.has(sp.Limit) else found
+    return None if found.has(sp.Limit, sp.AccumBounds) else found
 
 
 def _by_parts(node: sp.Expr, point: sp.Expr, reals: Reals) -> sp.Expr:
@@ -65,15 +75,14 @@ def _by_parts(node: sp.Expr, point: sp.Expr, reals: Reals) -> sp.Expr:
     if node.is_Pow and node.exp.has(X):
         return _by_parts(sp.exp(node.exp * sp.log(node.base), evaluate=False), point, reals)
     parts = [_by_parts(argument, point, reals) for argument in node.args]
-    infinite = {part for part in parts if part in INFINITIES}
     if node.is_Pow:
         return _power(parts[0], parts[1], reals)
-    if not infinite:
+    if node.is_Add:
+        return _total(parts)
+    if set(parts).isdisjoint(INFINITIES):
         vanishing_log = isinstance(node, sp.log) and not reals.sign(parts[0])
         return -sp.oo if vanishing_log else node.func(*parts)
-    if node.is_Add:
-        value = infinite.pop() if len(infinite) == 1 else sp.nan
-    elif node.is_Mul:
+    if node.is_Mul:
         value = sp.prod(reals.compare(part, sp.S.Zero) for part in parts) * sp.oo
     else:
         value = node.func(*parts)

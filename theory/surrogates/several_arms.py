@@ -65,6 +65,10 @@ def constrained(two: TwoArms, arms: int) -> Decision:
         return decided
     shape, reals = two.shape, two.reals
     if not two.concave:
+        # Of the two highest scores u >= v, v >= -u. So those arms forfeit at least the whole rise of phi between
+        # them, which is all that the best arm alone forfeits when it stands far above the rest.
+        if _pairs_separate(two) and shape.non_decreasing:
+            return Decision(True, line("It never falls, and Q is highest with the best arm alone far above the rest."))
         raise Undecided(NO_WITNESS)
     if not shape.rises_at_zero:
         gentle, steep = _slopes_of_a_tie(shape)

@@ -4,12 +4,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import mpmath
+import numpy as np
 import pytest
 import sympy as sp
 
 from rateaudit import InputError, analyze_surrogate
+from rateaudit.core.evaluate import to_numpy
 from rateaudit.core.surrogates import ETA, THETA, parse_surrogate
-from rateaudit.core.symbols import parameter
+from rateaudit.core.symbols import X, parameter
 from rateaudit.proofs_checks.surrogates.analysis import Question
 from rateaudit.proofs_checks.surrogates.results import Binary, SeveralArms, Withholding
 from rateaudit.proofs_checks.surrogates.second_route import contradiction
@@ -83,6 +85,34 @@ def test_sums_of_shifted_concave_terms(phi):
 def test_a_failure_with_two_arms_carries_over_to_pairs():
     pairwise = Question.read("min(max(0, x + 1), 1) + min(max(0, x - 5), 1/2)").finding("pairwise")
     assert pairwise.consistent is False and pairwise.witness.eta[2] == 0
+
+
+@pytest.mark.parametrize("phi", ["tanh(x)", "-min(1, max(0, 1 - x))", "1/(1 + exp(2 - x))"])
+def test_a_sigmoid_serves_the_constrained_method(phi):
+    question, eta = Question.read(phi), np.array([0.4, 0.35, 0.25])
+    first, second = np.meshgrid(*[np.linspace(-40, 40, 321)] * 2)
+    scores = np.stack([first, second, -first - second], axis=-1)
+    values = to_numpy(question.phi, [X])(-scores) @ (1 - eta)
+    assert values.max() > values[scores[..., 1:].max(axis=-1) >= first].max() + 1e-3
+    assert question.finding("constrained").consistent
+
+
+def test_a_sigmoid_that_rises_early_is_not_passed():
+    assert not Question.read("tanh(x + 2)").finding("constrained").consistent
+
+
+def test_the_limit_of_a_sum_is_taken_term_by_term():
+    withholding = Question.read("2x - 2 sqrt((x + 1/2)^2 + 4) + log(erfc(-sqrt(2) x))/2").finding("withholding")
+    assert withholding.consistent and withholding.delta > 0
+
+
+def test_growing_waves_are_no_crash():
+    assert analyze_surrogate("x sin(x)").binary.consistent is False  # it is even
+
+
+@pytest.mark.parametrize("phi", ["-(2 atan(x) - 1)^2", "-(1 - tanh(x))^2"])
+def test_least_squares_keeps_its_psi_under_a_link(phi):
+    assert Question.read(phi).finding("binary").psi == THETA**2
 
 
 def test_k_is_an_ordinary_parameter():
