@@ -1,10 +1,9 @@
 """Time treatment rules, Tikhonov and Deconvolution beside their peers, in CPU seconds on one thread.
 
-Run `python benchmarks/fitting.py [--full]`. It needs pytikhonov. `--full` adds the weighted SVC and more seeds.
+Run `python benchmarks/fitting.py`. It needs pytikhonov.
 """
 
 import resource
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -19,7 +18,6 @@ from threadpoolctl import threadpool_limits
 
 from rateaudit import Deconvolution, Tikhonov, TreatmentRule
 
-FULL = "--full" in sys.argv
 MEANS = {
     "circle": lambda X: np.outer(0.65 - X[:, 0] ** 2 - X[:, 1] ** 2, [-1, 1]),
     "product": lambda X: np.outer(X[:, 0] * X[:, 1], [-1, 1]),
@@ -107,8 +105,8 @@ def treatment():
         row(f"Gain won, {name}, n = 4,000", f"{shares.mean():.1%} (least {shares.min():.1%})", "", "", "90%")
     values = [withholding_value(seed) for seed in range(10)]
     row("Value, withholding, n = 4,000", f"{np.mean(values):.4f} (least {min(values):.4f})", "", "", "near 1.625")
-    for peer, goal, seeds in ((nystroem, 5, 5 if FULL else 3), (svc, 50, int(FULL))):
-        for name in list(MEANS)[: 3 * bool(seeds)]:
+    for peer, goal, seeds in ((nystroem, 5, 5), (svc, 50, 1)):
+        for name in list(MEANS)[:3]:
             runs = [[timed(fit, *trial(name, 5000, seed)) for fit in (ours, peer)] for seed in range(seeds)]
             own, other = np.mean([[(seconds, lost(rule, name)[0]) for seconds, rule in run] for run in runs], axis=0)
             job = f"{name}, n = 5,000, against {peer.__name__}"
@@ -142,7 +140,7 @@ def tikhonov():
             own = min(timed(Tikhonov(L).fit, A, y)[0] for _ in range(3))
             other = min(timed(gcv, A, np.eye(500) if L is None else L, y)[0] for _ in range(3))
             row(f"Tikhonov, {name}, {label}", f"{own:.3f} s", f"{other:.2f} s", f"{other / own:.1f}× as fast", "3×")
-    for name, A, x in problems(*((5000, 500) if FULL else (500, 100))):
+    for name, A, x in problems(5000, 500):
         L, samples = np.eye(len(x)), [observed(A, x, seed) for seed in range(200)]
         factors = pytikhonov.TikhonovFamily(A, L, samples[0]).gsvd
         own = [np.sum((Tikhonov().fit(A, y).coef_ - x) ** 2) for y in samples]

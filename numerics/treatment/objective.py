@@ -1,6 +1,7 @@
 """Equation 66 for any number of arms: maximise (1/n) Σ_i Σ_a W_ia Φ_a(f(x_i)) − λ‖f‖²."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import permutations
 
@@ -12,6 +13,7 @@ from rateaudit.numerics.treatment.surrogate import Surrogate
 
 _ROUNDINGS = 10.0 ** -np.arange(10)  # of kinks, relative to the surrogate's width
 _ROUGH = 3  # as many roundings as tuning needs
+_KINKED_TOLERANCE = 1e-10  # below it Newton's method takes full steps on trust, and can hop across a kink for ever
 
 
 def comparisons(arms: int, method: str) -> tuple[Array, Array]:
@@ -54,10 +56,10 @@ class Objective:
             start = None
         point = np.zeros(ridge.size) if start is None else start.T.ravel()
         roundings = _ROUNDINGS[start is not None : None if exactly else _ROUGH] * self._surrogate.width
-        earlier = None
+        earlier, finest = None, _KINKED_TOLERANCE if self._surrogate.kinks else 1e-13
         for rounding in (roundings if self._surrogate.kinks else [0.0]) if len(self._cells) else []:
             guess = point if earlier is None else point + (point - earlier) / 10
-            tolerance = max(1e-3 * rounding / self._surrogate.width, 1e-13 if exactly else 1e-7)
+            tolerance = max(1e-3 * rounding / self._surrogate.width, finest if exactly else 1e-7)
             found = minimise(partial(self._loss, ridge.ravel(), rounding), guess, tolerance=tolerance).point
             earlier, point = point if rounding < self._surrogate.width / 20 else None, found
         return point.reshape(self._shape).T
@@ -79,7 +81,8 @@ class Objective:
             hessian = self._hessian(bend)
             # Where φ is straight at every patient the intercept has no curvature. Damping leaves the optimum alone.
             damping = 1e-13 * hessian.diagonal().max() + 1e-14 / self._surrogate.width**2
-            return dense_step(gradient, hessian + np.diag(ridge + damping))
+            found = dense_step(gradient, hessian + np.diag(ridge + damping))
+            return replace(found, reach=np.inf) if rounding else found
 
         return float(ridge @ point**2 / 2 - self._weights @ self._surrogate.value(margins, rounding)), step
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from crosscheck import csv_files
+from crosscheck.runner import outcomes
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -59,6 +61,10 @@ def test_any_mix_of_habits_gives_the_same_numbers(read, header, rows, marks, wor
         ("x;y\n1,234;1\n2,500;0\n", "x", [1.234, 2.5]),
         ("x\n1 200\n3 400\n", "x", [1200, 3400]),
         ("y,900,902\nyes,0.1,0.2\nno,0.3,0.4\nyes,0.5,0.6\n", "y", None),
+        ('Report\n""\nx\n3.6\n1.8\n', "x", [3.6, 1.8]),
+        ("Study 7\nresult;;;\n0,4;;;\n-1,9;;;\n", "result", [0.4, -1.9]),
+        ('"x",""\n"3.6",""\n"1.8",""\n', "x", [3.6, 1.8]),
+        ("x,note\n3.6,a;b\n1.8,c;d\n", "x", [3.6, 1.8]),
         ("Exported;2024\nx;y\n1;0\n2;1\n", "x", [1, 2]),
     ],
 )
@@ -77,6 +83,9 @@ def test_layouts(read, content, name, values):
         ("x,y\n1,0\n2\n3,1\n", 'row 3, column "y": the empty cell'),
         ("u,v\nabc,0\n2,1\n3,1\n", 'row 2, column "u": "abc" is not a finite number'),
         ("u,v\n1,abc\n2,1\n3,1\n", 'row 2, column "v": "abc"'),
+        ("x,y\n1,\n2,0\n3,1\n", 'row 2, column "y": the empty cell'),
+        ("dose (mg)\n<0.5\n2\n3\n", 'row 2, column "dose .mg.": "<0.5"'),
+        ('x\n""\n2\n3\n', 'row 2, column "x": the empty cell'),
         ("size\nabc\n2\n3\n", 'row 2, column "size": "abc"'),
         ("x,y\ns,kg\n2,1\n3,1\n", 'row 2, column "x": "s"'),
         ("x\n1\n1e999\n", "row 3.*not a finite number"),
@@ -118,6 +127,7 @@ def test_labels_and_categories(read):
     assert table.labels(0)[:2] == ["None", "Drug"]
     assert table.labels(2)[:2] == [1, 2]
     assert np.array_equal(table.covariates([1, 2])[1], [[0, 1], [1, 2]] * 3)
+    assert read("arm,x\nTh\u00e9,1\nThe\u0301,2\n").labels(0) == ["Thé", "Thé"]
     with pytest.raises(InputError, match=r'row 3.*"drug" may or may not be "Drug"'):
         read("arm,x\nDrug,1\ndrug,2\n").labels(0)
     with pytest.raises(InputError, match=r'row 2.*"12 kg" is not a finite number'):
@@ -132,3 +142,10 @@ def test_columns_by_name_range_and_default(read):
     for name, message in (("x1", "twice"), ("age", "no such column"), ("x2", "both take")):
         with pytest.raises(InputError, match=message):
             table.column("time", name, ["time"])
+
+
+@pytest.mark.parametrize("trial", csv_files.TRIALS, ids=lambda trial: trial.__name__)
+def test_a_seeded_slice_of_the_fuzzer(trial):
+    found = [outcome for _, outcome, _ in outcomes(trial, 100)]
+    assert not [outcome for outcome in found if outcome.startswith("wrong")]
+    assert found.count("right") >= 97
