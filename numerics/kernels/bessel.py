@@ -1,4 +1,4 @@
-"""A quick K_ν. mpmath takes a limit at whole orders, which is too slow for the inside of a quadrature."""
+"""An mpmath context for the inside of a quadrature, with a quick K_ν and with guarded complex powers."""
 
 import threading
 from functools import lru_cache, partial
@@ -6,6 +6,7 @@ from typing import Any
 
 import gmpy2
 import mpmath
+import sympy as sp
 from gmpy2 import mpfr
 
 
@@ -21,7 +22,27 @@ def _context(digits: int, thread: int) -> Any:
     # A search for λ comes back to the same frequencies again and again.
     remembered = lru_cache(maxsize=4096)(partial(_bessel_k, ctx, ctx.besselk))
     ctx.besselk = lambda nu, x: remembered(nu, x, ctx.prec)
+    ctx.balanced = partial(_balanced, ctx)
     return ctx
+
+
+def for_complex_arguments(formula: sp.Expr) -> sp.Expr:
+    """Guard the powers and logs of a formula that a quick context will evaluate off the real axis.
+
+    mpmath adds the squares of the two parts exactly, which exhausts the memory at 1 + 10^−10¹⁰·i, a value of tanh.
+    """
+    return formula.replace(
+        lambda node: isinstance(node, sp.Pow | sp.log | sp.atan | sp.asinh) and node.args[0].has(sp.Function),
+        lambda node: node.func(sp.Function("balanced")(node.args[0]), *node.args[1:], evaluate=False),
+    )
+
+
+def _balanced(ctx: Any, z: Any) -> Any:
+    """Raise a part that is far too small to matter, keeping its side of a branch cut."""
+    if type(z) is not ctx.mpc or not ctx.isfinite(z):
+        return z
+    least = ctx.ldexp(max(abs(z.real), abs(z.imag)), -4 * ctx.prec)
+    return ctx.mpc(*(ctx.sign(part) * max(abs(part), least) for part in (z.real, z.imag)))
 
 
 def to_mpf(x: Any, ctx: Any) -> Any:

@@ -13,8 +13,9 @@ from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.evaluate import context, to_mpmath
 from rateaudit.core.printing import as_decimal
 from rateaudit.core.symbols import R
-from rateaudit.numerics.kernels.bessel import quick_context, to_mpf, to_mpfr
+from rateaudit.numerics.kernels.bessel import for_complex_arguments, quick_context, to_mpf, to_mpfr
 from rateaudit.numerics.kernels.quadrature import Quadrature
+from rateaudit.numerics.kernels.values import with_decimal_roots
 
 FLOAT_DIGITS, MAX_WAVY_DIGITS = 14, 32
 MAX_SADDLE_DEPTH = 100_000  # of −log|F(k)|; the deeper the saddle, the more the kernel oscillates along its line
@@ -70,7 +71,7 @@ class Integral:
     def through_saddle(self, k: int, digits: int) -> Estimate:
         """Integrate an entire formula along the line on which its product with exp(ikr) is least."""
         ctx = quick_context(30)
-        size = to_mpmath(sp.Abs(self.kernel, evaluate=False), [R], ctx)
+        size = to_mpmath(sp.Abs(for_complex_arguments(self.kernel), evaluate=False), [R], ctx)
         places = [math.pi * j / 24 for j in range(25)] if self.periodic else [1.25**j for j in range(-30, 40)]
 
         def peak(lift: float) -> Any:
@@ -115,7 +116,8 @@ class Integral:
     def _build(self, digits: int, fade: int, lift: sp.Expr, side: Any) -> Quadrature | Undecided:
         ctx = quick_context(2 * digits + 15)  # the spare digits are for formulas that cancel, as 1 − cos r does
         if isinstance(self.kernel, sp.Basic):
-            formula = to_mpmath(side(self.kernel, evaluate=False) if side else self.kernel, [R], ctx)
+            kernel = with_decimal_roots(self.kernel, ctx.dps)
+            formula = to_mpmath(side(for_complex_arguments(kernel), evaluate=False) if side else kernel, [R], ctx)
             offset = ctx.mpc(0, to_mpmath(lift, (), ctx)()) if side else 0
 
             def function(x: Any) -> Any:
@@ -126,7 +128,7 @@ class Integral:
                 return mpfr(self.kernel(float(x)))
 
         with gmpy2.context(precision=ctx.prec):
-            knots = [to_mpfr(to_mpmath(knot, (), ctx)(), ctx) for knot in self.knots]
+            knots = [to_mpfr(to_mpmath(with_decimal_roots(knot, ctx.dps), (), ctx)(), ctx) for knot in self.knots]
             end = gmpy2.const_pi() if self.periodic else None
         try:
             return Quadrature(function, digits, end, knots, fade)

@@ -220,7 +220,7 @@ def _polya(kernel: sp.Expr) -> Proof | None:
     """A convex function that falls to 0 is a mixture of triangles."""
     pieces = pieces_of(kernel, sp.oo)
     tail = tail_of(pieces[-1].formula)
-    if tail.oscillates or not (tail.trend < 0 or (tail.trend == 0 and sign(tail.power) == -1)):
+    if tail.oscillates or not tail.outruns(0):
         return None
     with suppress(Undecided):  # a quick way out: it must start by falling
         start = expand(pieces[0].formula.xreplace({R: T}), 2)
@@ -258,10 +258,7 @@ def _bend(piece: Piece) -> int | None:
 def _transformed(kernel: sp.Expr) -> Proof | None:
     """Read the sign off the closed form of an integrable kernel."""
     pieces = pieces_of(kernel, sp.oo)
-    tail = tail_of(pieces[-1].formula)
-    if not (tail.trend < 0 or (tail.trend == 0 and sign(tail.power + 1) == -1)):
-        return None
-    if (transform := on_line(pieces, K)) is None:
+    if not tail_of(pieces[-1].formula).outruns(1) or (transform := on_line(pieces, K)) is None:
         return None
     if sign(transform := tidy(transform)) != 1:
         wave, rest = separated(transform)

@@ -180,6 +180,8 @@ def _rule(term: _Term, w: sp.Expr, sine: bool) -> sp.Expr:
         return _power(term, w, sine)
     if term.logs or term.rate != 0 or (term.width != 0 and term.rest != 1):
         raise NoRule
+    if sine and term.power == -1 and sign(term.width) == 1:
+        return sp.pi * (1 - sp.erfc(w / (2 * sp.sqrt(term.width))))
     if isinstance(term.rest, sp.besselk) and not sine:
         return _matern(term, w)
     if isinstance(term.rest, sp.besselj) and not sine:

@@ -107,9 +107,7 @@ class Part:
                 "it cannot be periodised: it grows faster than every power of r. Use a kernel that decays."
             )
         if tail.trend == 0 and tail.oscillates and sign(tail.power) in (0, 1):
-            raise InputError(
-                "it cannot be periodised: it oscillates and does not decay. Multiply it by a kernel that does."
-            )
+            raise InputError("it cannot be periodised: it oscillates and does not decay like a power of r. Damp it.")
         if tail.trend > 0 or (
             tail.trend == 0 and tail.oscillates and sign(tail.power + 1) != -1 and self._may_resonate()
         ):

@@ -1,5 +1,6 @@
 """Cuts a kernel into its periodic and wrapped parts, and each part into pieces on which it is analytic."""
 
+from contextlib import suppress
 from functools import cmp_to_key, lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
@@ -8,7 +9,8 @@ import sympy as sp
 
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.symbols import R, parameters_of
-from rateaudit.theory.kernels.algebra import is_wave, known_sign, sign, summands
+from rateaudit.theory.kernels.algebra import is_wave, known_sign, sign, split, summands
+from rateaudit.theory.kernels.tails import tail_of
 from rateaudit.theory.kernels.zeros import MAX_ZEROS, critical, real_zeros
 
 SWITCHES = (sp.Abs, sp.sign, sp.Max, sp.Min, sp.Piecewise)
@@ -31,8 +33,10 @@ def separate(kernel: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
             terms = summands(kernel, R)
         except Undecided:
             terms = list(sp.Add.make_args(kernel))
-        periodic = sp.Add(*(term for term in terms if is_wave(term, R)))
-        wrapped = kernel if periodic == 0 else sp.Add(*(term for term in terms if not is_wave(term, R)))
+        gathered = _gathered(terms)
+        waves, others = sp.sift(gathered, lambda term: is_wave(term, R), binary=True)
+        periodic = sp.Add(*waves)
+        wrapped = kernel if periodic == 0 and len(gathered) == len(terms) else sp.Add(*others)
     for image in (R + 2 * sp.pi, -R):
         if (change := moved(periodic, image) - moved(periodic, R)) != 0:
             sample = dict.fromkeys(change.free_symbols, sp.Rational(7, 11))
@@ -45,6 +49,26 @@ def separate(kernel: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
                 " Use a period of 2*pi, or multiply by a kernel that decays."
             )
     return wrapped, periodic
+
+
+def _gathered(terms: list[sp.Expr]) -> list[sp.Expr]:
+    """Put back together the multiples of one wave that decay only together, as in (1 − tanh r)·cos r."""
+    by_wave: dict[sp.Expr, list[sp.Expr]] = {}
+    for term in terms:
+        wave, amplitude = split(term, lambda part: part.has(R) and is_wave(part, R))
+        by_wave.setdefault(wave, []).append(amplitude)
+    gathered = []
+    for wave, amplitudes in by_wave.items():
+        together = wave != 1 and len(amplitudes) > 1 and not all(map(_decays, amplitudes))
+        together = together and _decays(sp.Add(*amplitudes))
+        gathered += [wave * part for part in ([sp.Add(*amplitudes)] if together else amplitudes)]
+    return gathered
+
+
+def _decays(formula: sp.Expr) -> bool:
+    with suppress(Undecided, InputError):
+        return tail_of(pieces_of(formula, sp.oo)[-1].formula).outruns(0)
+    return False
 
 
 _REAL = sp.Dummy("x", real=True)

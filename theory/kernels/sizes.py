@@ -139,6 +139,8 @@ def _leading_base(base: sp.Expr) -> tuple[sp.Expr, sp.Expr | None]:
     elif isinstance(base, sp.besseli) and not base.args[1].has(K):
         j, x = base.args
         return _leading((x / 2) ** j)[0] / sp.gamma(j + 1), sp.exp(x**2 / (4 * (j + 1))) - 1
+    elif isinstance(base, sp.erfc) and (linear := line_of(x := base.args[0], K)) and sign(linear[1]) == 1:
+        return _leading(sp.exp(-(x**2)))[0] / (sp.sqrt(sp.pi) * linear[1] * K), None
     elif isinstance(base, sp.besselk | sp.cosh | sp.sinh) and (linear := line_of(x := base.args[-1], K)):
         if sign(linear[1]) == 1 and isinstance(base, sp.besselk):
             leading = sp.sqrt(sp.pi / (2 * linear[1] * K)) * _leading(sp.exp(-x))[0]

@@ -31,6 +31,10 @@ class Tail:
         series = at_infinity(self.growth)
         return known_sign(series.terms[0][1]) if series.terms else 0
 
+    def outruns(self, power: int) -> bool:
+        """True if the bound falls faster than r^−power."""
+        return self.trend < 0 or (self.trend == 0 and sign(self.power + power) == -1)
+
 
 def at_infinity(formula: sp.Expr) -> Series:
     """Expand in t = 1/r."""

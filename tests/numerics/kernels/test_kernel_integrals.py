@@ -45,6 +45,12 @@ def test_a_raised_path_reaches_far_below_the_working_precision():
     assert abs(estimate.value / (2 * mp.besselk(0, 6000)) - 1) < 1e-13
 
 
+def test_a_raised_path_survives_a_vanishing_imaginary_part():
+    formula = read_kernel("(tanh(r)/r)^3").formula
+    raised, flat = Integral(formula, False, height=sp.pi / 2).at(25, 18), Integral(formula, False).at(25, 32)
+    assert abs(raised.value / flat.value - 1) < 1e-12
+
+
 def test_a_divergent_integral_is_refused():
     with pytest.raises(Undecided):
         Integral(read_kernel("1/sqrt(1+r^2)").formula, False).at(0, 12)
