@@ -1,5 +1,6 @@
 """Kernel regularisation of a blurred periodic signal."""
 
+import warnings
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, Self
 
@@ -17,11 +18,13 @@ from rateaudit.numerics.estimators.inputs import column, naming, one_of
 from rateaudit.numerics.estimators.regularised import Regularised
 from rateaudit.numerics.newton import Array
 from rateaudit.numerics.regularisation.circle import operator_of_profile, operator_of_weights, solve_circle
+from rateaudit.numerics.regularisation.components import moderate
 
 if TYPE_CHECKING:
     from rateaudit.numerics.estimators.summary import Summary
 
 _LARGE_OFFSET = 5  # standard deviations of the data
+_ABOVE_NOISE = 8  # times the median size of a Fourier coefficient
 
 
 class FourierEstimator(Regularised, ABC):
@@ -48,7 +51,7 @@ class FourierEstimator(Regularised, ABC):
 
     def fit(self, y: Any) -> Self:
         """Fit values taken at the angles 2πj/n, for j = 0 to n − 1."""
-        choose, data = self._chooser(), column(y, "y")
+        choose, data = self._chooser(), moderate(column(y, "y"), "y")
         if len(data) < 2:
             raise InputError("y has one value. Give the signal at evenly spaced points all round the circle.")
         operator, operator_text = _read_operator(self.operator, len(data))
@@ -60,6 +63,7 @@ class FourierEstimator(Regularised, ABC):
         offset = self.lam is None and operator[0] and abs(data.mean()) > _LARGE_OFFSET * data.std()
         if mean == "free" or (mean == "auto" and offset):
             log_spectrum = np.append(np.inf, log_spectrum[1:])
+        _warn_of_lost_signal(data, np.flatnonzero(np.isneginf(log_spectrum)))
         solution = solve_circle(data, operator, log_spectrum, choose)
         self._keep(solution, 2 * np.pi * np.arange(len(data)) / len(data))
         self.signal_ = solution.estimate
@@ -79,6 +83,19 @@ class FourierEstimator(Regularised, ABC):
     @abstractmethod
     def _log_spectrum(self, count: int) -> tuple[Array, str]:
         """Return log F(0), …, log F(count − 1), and the kernel as it was read."""
+
+
+def _warn_of_lost_signal(y: Array, lost: Any) -> None:
+    """Warn if a frequency at which the kernel's spectrum is 0 plainly holds more than noise."""
+    if len(lost):
+        sizes = np.abs(np.fft.rfft(y))
+        strongest = lost[sizes[lost].argmax()]
+        if sizes[strongest] > _ABOVE_NOISE * np.median(sizes) + 1e-12 * sizes.max():
+            warnings.warn(
+                f"y holds a signal at frequency {strongest}, but the kernel's spectrum is 0 there, so the estimate"
+                ' leaves it out. To keep it, use a strictly positive definite kernel such as "matern(3/2)".',
+                stacklevel=3,
+            )
 
 
 def _read_operator(operator: Any, size: int) -> tuple[Array, str]:

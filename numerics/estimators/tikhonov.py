@@ -11,6 +11,7 @@ from rateaudit.core.errors import InputError
 from rateaudit.numerics.estimators.inputs import column, matrix, naming, require_finite
 from rateaudit.numerics.estimators.regularised import Regularised
 from rateaudit.numerics.newton import Array
+from rateaudit.numerics.regularisation.components import moderate
 from rateaudit.numerics.regularisation.matrix import solve_matrix
 from rateaudit.numerics.regularisation.penalty import read_penalty
 
@@ -49,8 +50,8 @@ class Tikhonov(RegressorMixin, Regularised):
     def fit(self, A: Any, y: Any) -> Self:
         """Fit measurements `y`, one for each row of `A`."""
         choose = self._chooser()
-        operator = matrix(self, _dense(A, "A"), "A", fitting=True)
-        data, unknowns = column(y, "y", len(operator)), operator.shape[1]
+        operator = moderate(matrix(self, _dense(A, "A"), "A", fitting=True), "A")
+        data, unknowns = moderate(column(y, "y", len(operator)), "y"), operator.shape[1]
         if unknowns > MAX_UNKNOWNS:
             raise InputError(f"A has {unknowns} columns, and the limit is {MAX_UNKNOWNS}. Use a coarser grid.")
         if not operator.any():

@@ -13,11 +13,12 @@ from rateaudit.core.errors import InputError
 from rateaudit.core.printing import as_text
 from rateaudit.core.surrogates import Setting, parse_cost, parse_surrogate
 from rateaudit.core.symbols import parameters_of
-from rateaudit.numerics.estimators.inputs import column, matrix, one_of, positive_or_none, whole_number
+from rateaudit.numerics.estimators.inputs import column, matrix, naming, one_of, positive_or_none, whole_number
 from rateaudit.numerics.estimators.trial_inputs import read_arms, read_propensity
 from rateaudit.numerics.estimators.trial_kernels import covariate_kernel, require_definite
 from rateaudit.numerics.estimators.trial_summary import TrialSummary, rule_name, verdict
 from rateaudit.numerics.newton import Array, NotConverged
+from rateaudit.numerics.regularisation.components import moderate
 from rateaudit.numerics.treatment.features import Additive, Gaussian, Scaling
 from rateaudit.numerics.treatment.learning import WITHHELD, Recipe, held_out, learn
 from rateaudit.numerics.treatment.outcomes import Outcomes, Trial
@@ -149,13 +150,15 @@ class RuleEstimator(BaseEstimator, ABC):
         """Return the surrogate, ready for use, or raise an error that says why it is not."""
 
     def _table(self, X: Any, *, fitting: bool) -> Array:
-        one_covariate = np.ndim(X) == 1 and (fitting or self.n_features_in_ == 1)
+        with naming("X"):
+            one_covariate = np.ndim(X) == 1 and (fitting or self.n_features_in_ == 1)
         return matrix(self, np.asarray(X)[:, None] if one_covariate else X, "X", fitting=fitting)
 
     def _trial(self, table: Array, arm: Any, reward: Any, propensity: Any) -> tuple[Any, Trial]:
         labels, indices = read_arms(arm, len(table))
         chances = read_propensity(propensity, labels, indices)
-        return labels, Trial(self._scaling(table), indices, column(reward, "reward", len(table)), chances, len(labels))
+        rewards = moderate(column(reward, "reward", len(table)), "reward")
+        return labels, Trial(self._scaling(table), indices, rewards, chances, len(labels))
 
     def _recipe(self, trial: Trial, kernel: Any) -> Recipe:
         method = one_of(self.method, "method", ("pairwise", "constrained"))

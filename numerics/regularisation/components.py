@@ -6,10 +6,23 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from rateaudit.core.errors import InputError
+
 Floats = NDArray[np.float64]
 
 _MAX_SINGLE = 2000  # components; longer sequences are pooled before a search
 _KEPT_SINGLE, _POOL_GROWTH = 200, 1.01
+_MODERATE = 1e60
+
+
+def moderate(values: Floats, name: str) -> Floats:
+    """Return the values, unless squares of their products would leave the range of floats."""
+    size = max(values.max(), -values.min())
+    if size and not 1 / _MODERATE <= size <= _MODERATE:
+        raise InputError(
+            f"{name} has its largest value at {size:.3g}, outside {1 / _MODERATE:g} to {_MODERATE:g}. Change its units."
+        )
+    return values
 
 
 @dataclass(frozen=True)

@@ -149,3 +149,8 @@ def test_a_seeded_slice_of_the_fuzzer(trial):
     found = [outcome for _, outcome, _ in outcomes(trial, 100)]
     assert not [outcome for outcome in found if outcome.startswith("wrong")]
     assert found.count("right") >= 97
+
+
+def test_a_file_past_the_limits_is_refused(read):
+    with pytest.raises(InputError, match="over 4,000,000 rows"):
+        read("x\n" + "1\n" * 4_000_000)

@@ -176,3 +176,13 @@ def test_bad_input_names_its_cause(settings, A, y, message):
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learn_conventions():
     check_estimator(Tikhonov(), expected_failed_checks={"check_supervised_y_2d": "a column is a valid y"})
+
+
+@pytest.mark.parametrize(("a", "b"), [(59, 59), (-59, -59), (59, -59), (-59, 59)])
+def test_extreme_units_give_the_same_fit_or_an_error(a, b):
+    rng = np.random.default_rng(0)
+    A = rng.normal(size=(50, 3))
+    y = A[:, 0] + rng.normal(0, 0.1, 50)
+    assert Tikhonov().fit(A * 10.0**a, y * 10.0**b).coef_ * 10.0 ** (a - b) == pytest.approx(Tikhonov().fit(A, y).coef_)
+    with pytest.raises(InputError, match="Change its units"):
+        Tikhonov().fit(A, y * 1000.0**b)

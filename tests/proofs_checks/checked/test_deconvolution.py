@@ -1,5 +1,7 @@
 import pickle
 
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -131,7 +133,8 @@ def test_zeros_and_signs_of_the_operator_and_zeros_of_the_spectrum():
     assert Deconvolution("3-k", "exp(-r)", 1e-14).fit(y).signal_ == pytest.approx(
         np.cos(2 * t) - np.cos(4 * t), abs=1e-9
     )
-    assert Deconvolution("1", "max(1-r/pi, 0)", 1e-14).fit(y).signal_ == pytest.approx(np.cos(3 * t), abs=1e-9)
+    with pytest.warns(UserWarning, match="frequency 4"):
+        assert Deconvolution("1", "max(1-r/pi, 0)", 1e-14).fit(y).signal_ == pytest.approx(np.cos(3 * t), abs=1e-9)
     wide = np.cos(angles(4096))
     assert Deconvolution("exp(k)/(1+exp(2k))", "exp(-r)", 1e-14).fit(wide).signal_ == pytest.approx(
         2 * np.cosh(1) * wide, abs=1e-6
@@ -170,3 +173,13 @@ def test_known_noise_bands_plots_and_conventions():
 def test_bad_input_names_its_cause(operator, kernel, y, message):
     with pytest.raises(InputError, match=message):
         Deconvolution(operator, kernel).fit(y)
+
+
+def test_a_signal_that_the_kernel_cannot_see_gets_a_warning():
+    angle = 2 * np.pi * np.arange(64) / 64
+    noise = np.random.default_rng(0).normal(0, 0.05, 64)
+    with pytest.warns(UserWarning, match="frequency 2"):
+        Deconvolution("1", "max(1 - r/pi, 0)").fit(np.cos(2 * angle) + noise)
+    with warnings.catch_warnings(action="error"):
+        fit = Deconvolution("1", "max(1 - r/pi, 0)").fit(np.cos(3 * angle) + noise)
+    assert fit.signal_ == pytest.approx(np.cos(3 * angle), abs=0.1)

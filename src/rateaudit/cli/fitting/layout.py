@@ -14,7 +14,7 @@ from bs4.dammit import UnicodeDammit
 from rateaudit.cli.fitting.cells import TRUTH, is_name, is_number, is_word, key, quoted
 from rateaudit.core.errors import InputError
 
-MAX_BYTES, MAX_COLUMNS = 256 * 2**20, 20_000
+MAX_BYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 256 * 2**20, 4_000_000, 20_000, 20_000_000
 _SAMPLE, _MOST_TITLES = 200, 50  # rows that decide the layout, and that may stand above the header
 _ENCODINGS = ("utf-8", "windows-1252")
 _ONE_COLUMN = "\x1f"
@@ -38,7 +38,9 @@ def read_layout(path: Path, expected: Collection[str], header_row: int | None, e
     text = _text(path, encoding)
     if "\0" in text:
         raise InputError(f"{path} is not text: it holds null characters. Save it as CSV.")
-    delimiter = _delimiter(text)
+    delimiter, lines = _delimiter(text[: 2**20]), max(map(text.count, "\r\n"))
+    if lines > MAX_ROWS or lines + text.count(delimiter) > MAX_CELLS:
+        raise InputError(f"{path} has over {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Fit it from Python instead.")
     try:
         everything = [*map(_trimmed, _rows(text, delimiter))]
     except csv.Error as error:
@@ -112,7 +114,7 @@ def _delimiter(text: str) -> str:
     for delimiter in ";\t|, ":
         whole: list[Row] = []
         with suppress(csv.Error):  # reported when the whole file is read
-            whole.extend(islice((row for row in _rows(text[: 2**20], delimiter) if "".join(row[1]).strip()), _SAMPLE))
+            whole.extend(islice((row for row in _rows(text, delimiter) if "".join(row[1]).strip()), _SAMPLE))
         if not whole or _width(whole) < 2 or (delimiter == " " and strays.keys() - {","}):
             continue
         rows = [*map(_trimmed, whole)]
