@@ -147,7 +147,7 @@ def _shown(coefficients: Coefficients, k: int, digits: int) -> str:
     if kernel.parameters:
         value = transform and (transform.exact(k) if k or transform.integrable is not None else None)
         if value is None:
-            raise Undecided(f"F({k}) has no closed form that holds for all the parameters; give them values")
+            raise Undecided(f"F({'k' if k else 0}) has no closed form for all the parameters; give them values")
         text = "nan" if value is sp.nan else as_text(sp.factor_terms(value)).replace("oo", "inf")
     elif (value := coefficients.derived(k, digits + 1)) is not None:
         text = as_decimal(value, digits) if value else "0"

@@ -59,6 +59,9 @@ def _setting(name: str, model: Model, alpha: sp.Symbol) -> Setting:
         )
 
     saturated = where(lambda found: found[1]).replace(sp.Ge, sp.Gt)  # at the threshold itself nothing is lost yet
+    if isinstance(saturated, sp.Or):
+        clauses = {clause: set(sp.And.make_args(clause)) for clause in saturated.args}
+        saturated = sp.Or(*(c for c, tests in clauses.items() if not any(o < tests for o in clauses.values())))
     return Setting(name, model.operator, model.space, where(lambda found: found[0]), saturated)
 
 

@@ -138,7 +138,7 @@ class Transform:
             return None
         start = 0 if self.integrable and sign(zero) == 1 else 1
         return (
-            Positivity(start, True, "every factor of the closed form is positive")
+            Positivity(start, True, "its closed form is built from positive factors")
             if start == 0 or not self.integrable
             else None
         )

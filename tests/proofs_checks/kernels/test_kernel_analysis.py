@@ -136,6 +136,8 @@ def test_values_without_a_closed_form_far_below_the_noise_floor(kernel, k, exact
         ("1/(exp(r) + 2 + exp(-r))", "strict", None),
         ("exp(matern) - 1", "strict", None),
         (GASPARI_COHN, "strict", None),
+        ("cos(r/3) - erf(r) cos(r/3)", "strict", None),  # neither term can be periodised alone
+        ("max(1 - r - r^3, 0)^2", "strict", None),
         ("besselj(1, 2.5r)/r", "semidefinite", 3),
         ("exp(-(r-1)^2) + exp(-(r+1)^2)", "indefinite", 2),  # F is cos(k) times a Gaussian
         ("exp(-cosh(r))/(4 + r^2)", "indefinite", 7),
@@ -226,6 +228,7 @@ def test_where_a_kernel_is_optimal():
     assert (mild.optimal_when, mild.saturates_when) == (alpha <= 2 * beta + 2 * nu + 1, alpha > 2 * beta + 2 * nu + 1)
     assert (analytic.optimal_when, severe.optimal_when, both.optimal_when) == (sp.false, sp.true, alpha <= 2 * beta)
     assert all(setting.optimal_when == sp.true for setting in analyze_kernel("gaussian").settings)
+    assert analyze_kernel("(1 + r^2)^-nu").settings[1].saturates_when == (alpha > 1)
     assert not analyze_kernel("gaussian(alpha)").settings[0].space.has(alpha)
 
 

@@ -36,6 +36,7 @@ def by_quadpack(text, k, end):
         ("matern(0.8, 0.5)", 20),
         ("sech(2r) + sech(r)^2 + r/sinh(r)", 40),
         ("exp(-2r) sin(r)/r + exp(-3r) cosh(r)", 20),
+        ("sinc(2.5r) gaussian(2) cos(r)", 30),
         ("besselj(6, 2.5r)/r^6", 60),
         ("exp(2 cos(r)) cos(r)^2", np.pi),
         ("exp(-cos(2r))", np.pi),
@@ -80,6 +81,7 @@ def test_leading_terms(kernel, leading):
         ("exp(-a r) + exp(-b r)", "k^-2"),
         ("gaussian(a) + gaussian(b)", "exp(-a^2 k^2/2) + exp(-b^2 k^2/2)"),
         ("triangle + exp(-r)", "k^-2"),
+        ("sinc(a r) gaussian", "exp(a k - k^2/2)/k"),  # the tail of a Gaussian beyond k − a
     ],
 )
 def test_orders_with_parameters(kernel, order):
