@@ -1,6 +1,6 @@
 """Attempts to make the product give a wrong answer. Run with `python benchmarks/cross_check.py`."""
 
-from crosscheck import kernels, likelihood_claims, likelihood_fits, problems, surrogates
+from crosscheck import kernels, likelihood_claims, likelihood_fits, problems, regimes, surrogates
 
-SUBJECTS = (problems, kernels, surrogates, likelihood_claims, likelihood_fits)
+SUBJECTS = (problems, regimes, kernels, surrogates, likelihood_claims, likelihood_fits)
 TRIALS = {trial.__name__: trial for subject in SUBJECTS for trial in subject.TRIALS}

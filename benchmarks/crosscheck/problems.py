@@ -15,7 +15,7 @@ from rateaudit.proofs_checks.inverse.statements import judge_least_risk
 K = np.arange(1.0, 4001)
 
 
-def _verdict(agrees, *details):
+def verdict_of(agrees, *details):
     return "right" if agrees else "wrong: " + " ".join(map(str, details))
 
 
@@ -53,7 +53,7 @@ def sum_against_balls(random):
             return None
         found = risk(case.problem, 1, f"exp({log_lam:.4f})")
         gaps = [abs(arb(text) / truth - 1) for text, truth in ((found.variance, variance), (found.bias2, max(biases)))]
-        return _verdict(
+        return verdict_of(
             all(gap < 1e-29 for gap in gaps), case.problem.describe(), log_lam, [gap.str(2) for gap in gaps]
         )
 
@@ -71,7 +71,7 @@ def power_sum_against_balls(random):
             truth += sum((-1) ** j * (j - 1) * lam**-j * (j * q - p).zeta(end) for j in range(2, count + 3))
         problem = Problem(operator=f"k^-{float(b)}", space="k", penalty=f"k^{float(2 * g)}")
         gap = abs(arb(risk(problem, 1, f"exp({float(log_lam):.3f})", digits).variance) / truth - 1)
-        return _verdict(gap < 10.0 ** (1 - digits), problem.describe(), log_lam, digits, gap.str(2))
+        return verdict_of(gap < 10.0 ** (1 - digits), problem.describe(), log_lam, digits, gap.str(2))
 
 
 def sum_against_more_digits(random):
@@ -84,7 +84,7 @@ def sum_against_more_digits(random):
     with mpmath.workdps(120):
         pairs = [[mpmath.mpf(getattr(found, key)) for found in (rough, fine)] for key in ("bias2", "variance")]
         gaps = [0 if a == b else abs(a / b - 1) for a, b in pairs]
-        return _verdict(max(gaps) < 10.0 ** (1 - rough.digits), case.problem.describe(), lam, mpmath.nstr(gaps, 2))
+        return verdict_of(max(gaps) < 10.0 ** (1 - rough.digits), case.problem.describe(), lam, mpmath.nstr(gaps, 2))
 
 
 def optimum_against_grid(random):
@@ -115,7 +115,7 @@ def optimum_against_grid(random):
     least = min(*values, *(minimize_scalar(log_risk, bounds=b, options={"xatol": 1e-11}).fun for b in brackets))
     truncation = _log(found.risk) - log_risk(_log(found.lam))
     if _log(found.risk) > least + 1e-10 + 2 * abs(truncation):
-        return _verdict(False, case.problem.describe(), log_eps, "optimum", _log(found.risk) - least)
+        return verdict_of(False, case.problem.describe(), log_eps, "optimum", _log(found.risk) - least)
     if found.pinsker is None:
         raise Undecided(found.reason)
     order = np.argsort(-worst)
@@ -127,13 +127,13 @@ def optimum_against_grid(random):
     if shares.min() < 1e-5 or active > 2000:
         return "right"
     gap = _log(found.pinsker) - logsumexp(weight[:active], b=shares)
-    return _verdict(abs(gap) < 1e-7, case.problem.describe(), log_eps, "Pinsker", gap)
+    return verdict_of(abs(gap) < 1e-7, case.problem.describe(), log_eps, "Pinsker", gap)
 
 
 def _settled(verdict, expected, *details):
     if verdict.status == "undecided":
         raise Undecided(str(verdict.reason))
-    return _verdict(verdict.status == expected, verdict.status, verdict.rerun, *details)
+    return verdict_of(verdict.status == expected, verdict.status, verdict.rerun, *details)
 
 
 def _closed_regime(case):
@@ -148,7 +148,7 @@ def rate_against_numbers(random):
     case = draw_case(random)
     regime = _closed_regime(case)
     if regime.rate == sp.oo:
-        return _verdict(risk(case.problem, "1e-3", "1e-3", 5).risk == "inf", case.problem.describe(), "finite")
+        return verdict_of(risk(case.problem, "1e-3", "1e-3", 5).risk == "inf", case.problem.describe(), "finite")
     minimax = random.random() < 0.3
     order = regime.minimax_rate if minimax else regime.rate or regime.envelope
     if order is None or order == sp.oo:

@@ -1,5 +1,6 @@
 """The numerical route for a statement about orders: follow the true quantity far out, beside the claimed order."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -83,6 +84,15 @@ class Quantity:
     variable: sp.Symbol
     evaluate: Callable[[Point, int], Real]
     decades: Sequence[int] = DECADES
+    leeway: float = 0
+    """The log of the largest constant factor that the formulas can put between the quantity and its order."""
+
+
+def leeway_of(*formulas: sp.Expr) -> float:
+    """In k + exp(k − 300), the order exp(k) is off by a factor of e³⁰⁰, which a slowly growing cut-off never outlasts."""
+    shifts = {node.args[0].as_coeff_Add()[0] for formula in formulas for node in formula.atoms(sp.exp)}
+    numbers = {number for formula in formulas for number in formula.atoms(sp.Rational) if number}
+    return 4 * float(sum(map(abs, shifts)) + sum(math.log(max(abs(n.p), n.q)) for n in numbers))
 
 
 class _Sample(NamedTuple):
@@ -133,22 +143,27 @@ class Ladder:
 
     def contradicts(self, derived: sp.Expr | None) -> bool:
         """True if the samples run away from the order that the symbolic route derived, however far out they go."""
-        while self._drifts(derived):
+        while derived is not None and self._drifts(derived):
             further = next((decades for decades in _DEEP_DECADES if decades > self.samples[-1].decades), None)
             if further is None or not self._add_sample(further):
-                return True
+                return not abs(self._gap(self.samples[-1], derived)) < self.quantity.leeway
         return False
 
-    def _drifts(self, derived: sp.Expr | None) -> bool:
-        last, variable = self.samples[-3:], self.quantity.variable
-        if derived is None or len(last) < 3:
+    def _gap(self, sample: _Sample, derived: sp.Expr) -> Real:
+        """The log of the quantity over its derived order."""
+        if derived == sp.oo:
+            return _ctx().inf
+        order = value_at(derived.xreplace(self.point), self.quantity.variable, sample.decades)
+        return sample._replace(claimed=order).log_ratio
+
+    def _drifts(self, derived: sp.Expr) -> bool:
+        last = self.samples[-3:]
+        if len(last) < 3:
             return False
         if (infinite := [sample.value == _ctx().inf for sample in last]) and (derived == sp.oo or any(infinite)):
             return all(infinite) != (derived == sp.oo)
         try:
-            gaps = [
-                s._replace(claimed=value_at(derived.xreplace(self.point), variable, s.decades)).log_ratio for s in last
-            ]
+            gaps = [self._gap(sample, derived) for sample in last]
         except Undecided:
             return False
         first, second = (after - before for before, after in pairwise(gaps))
@@ -162,7 +177,8 @@ class Ladder:
         exponent = decades if self.quantity.variable == K else -decades
         power = len(str(decades)) - 1
         shown = str(exponent) if decades < 10**5 else f"{'-' if exponent < 0 else ''}10^{{{power}}}"
-        return Math(f"1e{exponent}", f"10^{{{shown}}}")
+        text = f"1e{exponent}" if decades < 10**7 else f"10^({shown.replace('{', '').replace('}', '')})"
+        return Math(text, f"10^{{{shown}}}")
 
     def _place(self, sample: _Sample) -> Line:
         position, variable = self._position(sample.decades), self.quantity.variable
@@ -211,5 +227,5 @@ class Ladder:
         summary = line(summary, " where the claim has ", number(late.claimed), ": a ratio of ", number(ratios[0], 2))
         summary = line(summary, ", against ", number(ratios[1], 2), " at ", self._place(early), ".")
         values = {"actual": late.value, "claimed": late.claimed, "ratio": ratios[0]}
-        position = {str(self.quantity.variable): self._position(late.decades).text}
+        position = {str(self.quantity.variable): f"1e{late.decades if self.quantity.variable == K else -late.decades}"}
         return Counterexample(summary, self.point, position | {key: as_decimal(v, 3) for key, v in values.items()})

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import sympy as sp
@@ -62,6 +62,7 @@ class _Subject:
         self.problem, self.model = problem, symbolic_model(problem)
         in_kernel = () if problem.kernel is None else read_kernel(problem.kernel).parameters
         self.parameters = parameters_of(*self.model.parameters, *in_kernel, *self.model.assumptions, *formulas)
+        self.quantity = partial(Quantity, leeway=numbers.leeway_of(*self.model.weights.values(), *formulas))
 
     def state(self, *parts: Any) -> Line:
         return line("For ", self.problem.describe(), ": ", *parts, ".")
@@ -71,10 +72,12 @@ class _Subject:
         return numerical_model(self.problem, point)
 
     def risk_at(self, rule: sp.Expr) -> Quantity:
-        return Quantity("risk", EPS, lambda point, d: numbers.risk_at_rule(self.at(point), rule.xreplace(point), d))
+        return self.quantity(
+            "risk", EPS, lambda point, d: numbers.risk_at_rule(self.at(point), rule.xreplace(point), d)
+        )
 
     def measured(self, name: str, measure: Callable[[Model, int], Any]) -> Quantity:
-        return Quantity(name, EPS, lambda point, decades: measure(self.at(point), decades), FEW_DECADES)
+        return self.quantity(name, EPS, lambda point, decades: measure(self.at(point), decades), FEW_DECADES)
 
     def best_tuning(self, point: Point) -> Correction | None:
         """Derive the best rate and λ in every regime. Both witnesses then judge that pair as a new claim."""
@@ -213,6 +216,8 @@ def judge_part(problem: Problem, part: str, order: sp.Expr, upper_bound: bool = 
         lines = tuple(steps.bias_variance_steps(orders))
         return Finding(comparison.satisfies(upper_bound), comparison, as_order(side.log, LAM), lines, side.dips)
 
-    quantity = Quantity(_PARTS[part], LAM, lambda point, decades: numbers.part_at_lam(subject.at(point), part, decades))
+    quantity = subject.quantity(
+        _PARTS[part], LAM, lambda point, decades: numbers.part_at_lam(subject.at(point), part, decades)
+    )
     statement = subject.state(f"as λ tends to 0, the {_PARTS[part]} is ", claimed_line(order, upper_bound))
     return judge_order(statement, for_each_case(subject.model, task), subject.parameters, quantity, order)

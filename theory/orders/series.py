@@ -1,8 +1,8 @@
 """Finite sums of c · x^p0 · (log x)^p1 · (log log x)^p2 … as x → ∞, with a remainder O(monomial)."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cmp_to_key
+from dataclasses import dataclass, field
+from functools import cmp_to_key, lru_cache
 from itertools import zip_longest
 from typing import TypeVar
 
@@ -18,6 +18,8 @@ Monomial = tuple[sp.Expr, ...]
 ONE: Monomial = ()
 TAYLOR_ORDERS = (2, 4, 9)
 _MAX_TERMS = 60
+MAX_WORK = 100_000
+"""The total size of the coefficients that one attempt may simplify. Unlike a time, it is the same on any machine."""
 T = TypeVar("T")
 
 
@@ -56,12 +58,18 @@ def raised(monomial: Monomial, power: sp.Expr) -> Monomial:
     return _monomial(exponent * power for exponent in monomial)
 
 
-@dataclass(frozen=True)
+@lru_cache(maxsize=100_000)
+def _size(expression: sp.Expr) -> int:
+    return 1 + sum(map(_size, expression.args))
+
+
+@dataclass
 class Scale:
     """Where series are compared, and how many Taylor terms they keep."""
 
     region: Region
     order: int = TAYLOR_ORDERS[0]
+    work: int = field(default=0, init=False)
 
     def compare(self, first: Monomial, second: Monomial) -> int:
         """Return 1, 0 or -1 as `first` grows faster than, like, or slower than `second`."""
@@ -89,6 +97,10 @@ class Scale:
         collected: dict[Monomial, sp.Expr] = {}
         for monomial, coefficient in terms:
             collected[monomial] = collected.get(monomial, sp.S.Zero) + coefficient
+        self.work += sum(map(_size, collected.values()))
+        if self.work > MAX_WORK:
+            self.work = 0  # the caller may go on to an easier question
+            raise Undecided("the expansions grow too large; give some parameters values, or simplify a formula")
         tidied = {monomial: tidy(coefficient) for monomial, coefficient in collected.items()}
         kept = {m: c for m, c in tidied.items() if c != 0 and (error is None or self.compare(m, error) > 0)}
         if len(kept) > _MAX_TERMS:

@@ -153,8 +153,8 @@ def _variable_hint(names: Names) -> str:
 def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     if base == sp.E or isinstance(base, sp.exp):
         return _exp(base.as_base_exp()[1] * exponent)
-    size = max(abs(term.as_coeff_Mul()[0]) for term in sp.Add.make_args(exponent))
-    if size > MAX_POWER:
+    terms = sp.Add.make_args(exponent)
+    if any(abs(_approximate(t if t.is_number else t.as_coeff_Mul()[0])) > MAX_POWER for t in terms):
         raise _too_large()
     result = base**exponent
     if any(power.exp.is_Rational and abs(power.exp) > MAX_POWER for power in result.atoms(sp.Pow)):

@@ -74,3 +74,13 @@ def test_outside_the_scale_is_undecided_with_a_reason():
 def test_infinite_risk_refutes_any_rate():
     verdict = check(Problem(space="k", penalty="k^(1/4)"), "eps", "eps", upper_bound=True)
     assert (verdict.status, verdict.risk_order) == ("refuted", sp.oo)
+
+
+def test_a_huge_constant_factor_is_not_a_conflict():
+    problem = Problem(operator="exp(-2k)", space="k^(1/3) + exp(k - 300)", penalty="exp(2k)")
+    verdict = check(problem, lam="log(1/eps)^-3", rate="log(1/eps)^-1")  # N = loglog(1/ε)/2, and the bias is exp(−2N)
+    assert verdict.status == "proved"
+
+
+def test_an_exponent_is_measured_by_its_value():
+    assert check(Problem(space="k", penalty="k^2"), "eps^(7363 log(2)/5000)", "eps^7").status == "refuted"
