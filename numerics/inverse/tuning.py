@@ -94,7 +94,9 @@ class RiskCurve:
         start = good = self.ctx.mpf(-log_least_h)
         if self.at(start).risk == self.ctx.inf and self.model.filter.name == "iterated":
             return False
-        self.at(start + 50)  # by here every coefficient that can be damped is gone
+        top = self.at(start + 50)  # by here every coefficient that can be damped is gone, but not yet a huge variance
+        if 0 < top.bias * 1e-14 < top.variance < self.ctx.inf:
+            self.at(top.log_lam + self.ctx.ln(top.variance / top.bias) + 35)
         floor, step, too_far, failures = self.short.exp(log_floor), self.ctx.one, None, 0
         for _ in range(100):
             step = min(step, start + 10**self.exponent_digits - 1)

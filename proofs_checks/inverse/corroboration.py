@@ -107,7 +107,7 @@ class _Sample(NamedTuple):
 
 def number(value: Real, digits: int = 3) -> Math:
     """Typeset a number of any size."""
-    text = as_decimal(value, digits).replace(".e", "e").rstrip(".")
+    text = as_decimal(value, digits).rstrip(".")
     mantissa, _, exponent = text.partition("e")
     if len(exponent) > 9:
         power = number(int(exponent), 3)

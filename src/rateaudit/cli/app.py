@@ -4,6 +4,7 @@ import atexit
 import gc
 import json
 import sys
+from typing import Annotated
 
 import typer
 
@@ -12,13 +13,28 @@ from rateaudit.cli.shared import BAD_INPUT, UNDECIDED
 from rateaudit.core.errors import InputError, Undecided
 
 app = typer.Typer(
-    help="Check statistical theory by machine.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 _FORMULA_ARGUMENTS = {"ignore_unknown_options": True}  # a formula may start with a minus sign
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("rateaudit", version("rateaudit"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Check statistical theory by machine."""
+
 
 app.command()(audit.audit)
 app.command()(inverse.derive)

@@ -44,12 +44,12 @@ def as_decimal(number: Any, digits: int) -> str:
     if ctx.isinf(number):
         return "inf" if number > 0 else "-inf"
     if not number or ctx.isnan(number) or abs(ctx.mag(number)) < 3000:
-        return ctx.nstr(number, digits, min_fixed=-4, max_fixed=min(digits, 10), strip_zeros=False)
+        return ctx.nstr(number, digits, min_fixed=-4, max_fixed=min(digits, 10), strip_zeros=False).replace(".e", "e")
     ctx = context(digits + 10 + len(str(ctx.mag(number))))
     logarithm = ctx.log10(abs(ctx.convert(number)))
     exponent = int(ctx.floor(logarithm + ctx.mpf(10) ** -digits / 5))
     mantissa = ctx.nstr(ctx.sign(number) * 10 ** (logarithm - exponent), digits, strip_zeros=False)
-    return f"{mantissa}e{exponent:+d}"
+    return f"{mantissa.rstrip('.')}e{exponent:+d}"
 
 
 class _Text(StrPrinter):

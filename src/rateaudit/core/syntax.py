@@ -1,5 +1,6 @@
 """From typed text to a syntax tree. Nothing here evaluates anything."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection
@@ -27,6 +28,7 @@ _TOKEN = re.compile(
     r"|(?P<name>log(?:10|2|1p)\b|expm1\b|[A-Za-z][A-Za-z_]*[0-9]*|[α-ωΓ])"
     r"|(?P<other>\S)"
 )
+_FRACTION = re.compile(r"(-?)([0-9]+) */ *([0-9]+)(?![0-9.eE^])")
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
 RELATIONS = ("<", "<=", ">", ">=", "=", "!=")
 
@@ -95,7 +97,7 @@ class _Parser:
     def unexpected(self, wanted: str) -> InputError:
         if self.next.kind == "end":
             return InputError(f"it ends where {wanted} should follow. Complete it.")
-        hint = " Write decimals with a point." if self.next.text == "," else ""
+        hint = " Write decimals with a point." if self.next.text == "," else " Correct it."
         return InputError(f'"{self.text[self.next.start :][:20]}" stands where {wanted} should.{hint}')
 
     def whole(self) -> Node:
@@ -176,7 +178,18 @@ class _Parser:
         exponent = self.signed()
         if self.may_extend_exponent(signed=exponent.kind == "neg"):
             raise self.ambiguous(start)
+        self.refuse_bare_fraction(base, start)
         return Node("^", args=(base, exponent))
+
+    def refuse_bare_fraction(self, base: Node, start: int) -> None:
+        """Nobody means a division in k^1/2, k^-3/2 or eps^8/7, though everybody does in k^2/2."""
+        found = _FRACTION.match(self.text, start)
+        if not found or self.text[:start].rstrip().endswith("*") or math.gcd(int(found[2]), int(found[3])) > 1:
+            return
+        if found[1] or found[2] == "1" or base.text in ("eps", "n"):
+            before, after = self.text[:start], self.text[found.end() :]
+            readings = f"({found[0]})", f"({found[1]}{found[2]})/{found[3]}"
+            raise InputError(f"it is ambiguous. Write {' or '.join(before + text + after for text in readings)}.")
 
     def may_extend_exponent(self, signed: bool) -> bool:
         """True in k^2beta, e^-2k and e^-2 k; false in k^2 beta, k^2log(k), k^-2 e^k and k^(2)beta."""
@@ -199,6 +212,10 @@ class _Parser:
             return self.call()
         if token.kind in ("number", "name"):
             self.position += 1
+            if token.text in ("O", "o") and self.next.text == "(":
+                raise InputError(
+                    f"write the order without {token.text}(...), and claim an upper bound if you mean one."
+                )
             return Node(token.kind, token.text)
         if self.take("|"):
             inside = self.sum()
@@ -227,8 +244,18 @@ class _Parser:
         exponent = self.atom() if self.take("^") else None  # log^2(k)
         if exponent and exponent.kind != "number":
             raise InputError(f"a power on the name {name} is ambiguous. Write {name}(...)^power.")
-        call = Node("call", name, tuple(self.bracketed(f"the bracket of {name}(...)")))
+        bare = name in ("log", "ln") and self.next.kind == "name"
+        call = Node(
+            "call", name, tuple(self.bare_argument() if bare else self.bracketed(f"the bracket of {name}(...)"))
+        )
         return Node("^", args=(call, exponent)) if exponent else call
+
+    def bare_argument(self) -> list[Node]:
+        """Read the rest of log n or log log n."""
+        argument = self.signed()
+        if argument.kind == "^" or argument.text == "factorial" or (self.starts_factor() and not self.at_call()):
+            raise InputError("the reach of a log without brackets is ambiguous. Write log(...).")
+        return [argument]
 
 
 def _gather(kind: str, parts: list[Node]) -> Node:

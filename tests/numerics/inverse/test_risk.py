@@ -154,3 +154,8 @@ def test_closed_forms_agree_with_quadrature(operator, penalty, cutoff, monkeypat
 def test_one_digit_of_a_sharp_cutoff():
     problem = Problem(operator="k^12", space="k", penalty="exp(k/2)", filter="cutoff")
     assert float(risk(problem, 1, "1e-5", 1).variance) == 1
+
+
+@pytest.mark.parametrize(("operator", "eps"), [("1", "1e300"), ("1e-40/k", "1")])
+def test_where_noise_drowns_everything_the_best_estimate_is_zero(operator, eps):
+    assert float(risk(Problem(operator=operator, space="k^2", penalty="k^4", radius=3), eps).risk) == pytest.approx(3)
