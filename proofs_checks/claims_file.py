@@ -1,6 +1,7 @@
 """Reads claims files, and reports all the faults of a file at once."""
 
 import difflib
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterable
@@ -80,14 +81,20 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: it is larger than {MAX_BYTES // 10**6} MB. Split it into several files.")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=Decimal)
+        text = path.read_text(encoding="utf-8-sig")
+        if not text.strip():
+            raise InputError(f"{path}: it is empty. Start with `version = 1`, and each claim with a line [[claim]].")
+        return tomllib.loads(text, parse_float=Decimal)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a claims file.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: it is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
+        place = re.search(r"at line (\d+)", str(error))
+        culprit = text.split("\n")[int(place[1]) - 1][:80] if place else ""
         raise InputError(
-            f"{path}: it is not valid TOML: {error}. Put formulas in straight quotes, single ones if they hold a \\."
+            f"{path}: it is not valid TOML: {error}{f' in {culprit!r}' if culprit else ''}. Write key = value with"
+            " plain spaces, and put formulas in straight quotes, single ones if they hold a \\."
         ) from None
 
 
@@ -134,7 +141,7 @@ def _describe(error: ValidationError, place: str, known: Iterable[str]) -> list[
     for fault in error.errors():
         field = ".".join(map(str, fault["loc"]))
         if field == "version":
-            message = "this release reads version 1. Put `version = 1` first, or upgrade rateaudit for a later one."
+            message = "this release reads version 1. Put `version = 1` first, unquoted, or upgrade rateaudit."
         elif fault["type"] == "extra_forbidden":
             message = f"unknown field. {_suggest(field, known)}"
         elif fault["type"] == "missing":
