@@ -87,6 +87,20 @@ SHAPES = [
     ),
     Shape("max(1 - {x}, 0)^4 (4{x} + 1)", lambda x: (1 - x) ** 4 * (1 + 4 * x), None, 4, 1),
     Shape("exp(-{x}^1.5)", lambda y: (-(y**3)).exp(), None, 2.5, 23, takes_root=True),
+    Shape(
+        "1/(exp({x}) + 2 + exp(-{x}))",
+        lambda x: (x / 2).sech() ** 2 / 4,
+        lambda w: arb.pi() * w / (arb.pi() * w).sinh() if w != 0 else arb(1),
+        None,
+        110,
+    ),
+    Shape(
+        "sinc({x}) exp(-{x}^2/2)",
+        lambda x: x.sinc() * (-x * x / 2).exp(),
+        lambda w: arb.pi() / 2 * (((w - 1) / _root(2)).erfc() - ((w + 1) / _root(2)).erfc()),
+        None,
+        15,
+    ),
     Shape("erfc({x})", lambda x: x.erfc(), None, 2, 11),
     Shape(
         "max(1 - {x}^2, 0)",

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 MAX_COUNT = 2**25
 CALLABLE = "a function of floats earns numerical evidence only; give a formula in r for a proof"
 _PRECISIONS = (12, 18, 32, 64, 128, 256)
+_LONG_SERIES = 150  # operations
 _BLOCKS = (1, *(4**j + 1 for j in range(2, 9)), *(2**j + 1 for j in range(17, 26)))
 
 
@@ -124,6 +125,8 @@ class Coefficients:
     def derived(self, k: int, digits: int) -> Any:
         """Return F(k) from the closed form, or None if there is none."""
         ctx = context(digits + 10)
+        if self.transform and self.transform.skips(k):
+            return ctx.zero
         if self._modulated:
             return ctx.convert(self._modulated.at(k, digits))
         if k > 0 and (closed := self._closed_form(k)):
@@ -202,11 +205,15 @@ class Coefficients:
 
     @cached_property
     def _series(self) -> ClosedForm | None:
-        """Many terms of the expansion for large k."""
+        """As many terms of the expansion for large k as stay short."""
+        series = None
         with suppress(Undecided):
             if self.transform and self.transform.decay.envelope is not None:
-                return ClosedForm(sp.Add(*(part.expansion(12, True).formula for part in self.transform.parts)))
-        return None
+                for depth in (6, 8, 12):
+                    series = ClosedForm(sp.Add(*(part.expansion(depth, True).formula for part in self.transform.parts)))
+                    if sp.count_ops(series.formula) > _LONG_SERIES:
+                        break
+        return series
 
     def table(self, start: int, stop: int, quick: bool = False) -> Any:
         """Return the signs and the logs of |F(k)| for 1 ≤ start ≤ k < stop, as two rows. `quick` gives up sooner."""

@@ -33,10 +33,14 @@ def sign(value: sp.Expr) -> int | None:
         signs = [sign(term) for term in value.args]
         if len(set(signs)) == 1 and signs[0] is not None:
             return signs[0]
+        if signs in ([1, -1], [-1, 1]) and isinstance(ratio := -value.args[0] / value.args[1], sp.exp):
+            return sign(signs[0] * ratio.exp)  # as in 1 − exp(−a)
         if len(value.free_symbols) == 1 and (side := _sign_of_polynomial(value)):
             return side
         if not (factored := factor(value)).is_Add:
             return sign(factored) if not any(f == value or f == -value for f in factored.args) else None
+        if any(power.exp.is_Integer and power.exp > 3 and power.base.is_Symbol for power in value.atoms(sp.Pow)):
+            return None  # SymPy would solve for the turning points, which can take minutes
     return 1 if value.is_positive else -1 if value.is_negative else None
 
 

@@ -14,7 +14,7 @@ from rateaudit.core.symbols import K, R
 from rateaudit.theory.kernels.algebra import factor, harmonics, is_polynomial, is_wave, sign, summands
 from rateaudit.theory.kernels.closed_forms import on_line
 from rateaudit.theory.kernels.monotone import S, is_monotone
-from rateaudit.theory.kernels.pieces import Piece, inside, pieces_of, separate
+from rateaudit.theory.kernels.pieces import Piece, inside, pieces_of, speed_of
 from rateaudit.theory.kernels.series import LOG, T, expand
 from rateaudit.theory.kernels.sizes import separated, tidy
 from rateaudit.theory.kernels.tails import tail_of
@@ -68,12 +68,23 @@ def definite_on_line(kernel: sp.Expr) -> Proof | None:
     return found
 
 
+def definite_when_wrapped(kernel: sp.Expr) -> Proof | None:
+    """As on the line. But a jump to 0 at r = π is only a constant on the circle."""
+    *inner, last = pieces_of(kernel, sp.oo)
+    if last.start == sp.pi and last.formula == 0 and sign(jump := inner[-1].formula.xreplace({R: sp.pi})) == 1:
+        lowered = sp.Piecewise(*((piece.formula - jump, piece.end > R) for piece in inner), (0, True))
+        return definite_on_line(lowered)
+    return definite_on_line(kernel)
+
+
 def definite_on_circle(kernel: sp.Expr) -> Proof | None:
     """Prove that a periodic kernel has non-negative coefficients."""
     if is_monotone(in_chord := _in_chord(kernel)) and in_chord.has(S):
         return Proof(Level.POSITIVE, (_CHORD,))
     if sign(in_chord) == 1 and (proof := conditionally_definite(kernel, True)):
         return proof
+    if (speed := speed_of(kernel)) and speed.is_Integer and speed > 1:
+        return _periodic(kernel)
     if kernel.is_Add or kernel.is_Mul:
         proofs = [definite_on_circle(part) for part in kernel.args]
         if all(proofs):
@@ -128,8 +139,8 @@ def _wave(kernel: sp.Expr) -> Proof | None:
 
 
 def _periodic(kernel: sp.Expr) -> Proof | None:
-    """A kernel that is definite on the circle is a sum of cosines on the line."""
-    proof = is_wave(kernel, R) and separate(kernel) and definite_on_circle(kernel)
+    """A kernel that is definite on a circle, of any length, is a sum of cosines on the line."""
+    proof = (speed := speed_of(kernel)) and definite_on_circle(kernel.xreplace({R: R / speed}))
     return Proof(Level.NON_NEGATIVE, proof.theorems) if proof else None
 
 

@@ -9,7 +9,7 @@ import sympy as sp
 
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.symbols import R, parameters_of
-from rateaudit.theory.kernels.algebra import is_wave, known_sign, sign, split, summands
+from rateaudit.theory.kernels.algebra import is_wave, known_sign, line_of, sign, split, summands
 from rateaudit.theory.kernels.tails import tail_of
 from rateaudit.theory.kernels.zeros import MAX_ZEROS, critical, real_zeros
 
@@ -78,6 +78,19 @@ def moved(formula: sp.Expr, image: sp.Expr) -> sp.Expr:
     """Put `image` in the place of r, with r free to be negative."""
     shifted = formula.xreplace({R: image.xreplace({R: _REAL})})
     return shifted.replace(lambda e: isinstance(e, sp.sin | sp.cos | sp.tan), lambda e: e.func(sp.expand(e.args[0])))
+
+
+@lru_cache(maxsize=256)
+def speed_of(wave: sp.Expr) -> sp.Expr | None:
+    """Return a c, the greatest found, such that a formula in sines and cosines is even and has period 2π/c."""
+    slopes = [abs((line_of(w.args[0], R) or (0, 0))[1]) for w in wave.atoms(sp.sin, sp.cos, sp.tan) if w.has(R)]
+    if not slopes or not is_wave(wave, R) or not all((slope / slopes[0]).is_Rational for slope in slopes):
+        return None
+    base = slopes[0] * sp.gcd_list([slope / slopes[0] for slope in slopes])
+    for speed in (2 * base, base) if sign(base) == 1 else ():
+        if moved(wave, R + 2 * sp.pi / speed) == moved(wave, R) == moved(wave, -R):
+            return speed
+    return None
 
 
 @lru_cache(maxsize=256)

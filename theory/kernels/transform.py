@@ -17,11 +17,12 @@ from rateaudit.theory.kernels.bochner import (
     conditionally_definite,
     definite_on_circle,
     definite_on_line,
+    definite_when_wrapped,
 )
 from rateaudit.theory.kernels.decay import Decay, decay_of
 from rateaudit.theory.kernels.modulation import modulation_of
 from rateaudit.theory.kernels.parts import eventually, parts_of
-from rateaudit.theory.kernels.pieces import separate
+from rateaudit.theory.kernels.pieces import separate, speed_of
 from rateaudit.theory.kernels.sizes import positive_from, separated, tidy
 from rateaudit.theory.kernels.waves import Swing, on_residue, period_of, swing_of
 
@@ -69,6 +70,11 @@ class Transform:
         with suppress(Undecided):
             return tidy(sp.Add(*forms).xreplace({sp.sin(sp.pi * K): 0}))
         return sp.Add(*forms)
+
+    def skips(self, k: int) -> bool:
+        """True if F(k) = 0 because the kernel has period 2π/n, and n does not divide k."""
+        speed = speed_of(self.kernel)
+        return bool(speed and speed.is_Integer and k % speed)
 
     def exact(self, k: int) -> sp.Expr | None:
         """Return F(k) by applying the rules at this very frequency. F(0) is ±oo or nan if its integral diverges."""
@@ -144,7 +150,7 @@ class Transform:
         )
 
     def _from_structure(self) -> Positivity | None:
-        proofs = [(definite_on_circle if part.periodic else definite_on_line)(part.formula) for part in self.parts]
+        proofs = [(definite_on_circle if part.periodic else definite_when_wrapped)(part.formula) for part in self.parts]
         proof, start = combined(proofs), 0
         if proof is None:
             varying = [

@@ -138,6 +138,10 @@ def test_values_without_a_closed_form_far_below_the_noise_floor(kernel, k, exact
         (GASPARI_COHN, "strict", None),
         ("cos(r/3) - erf(r) cos(r/3)", "strict", None),  # neither term can be periodised alone
         ("max(1 - r - r^3, 0)^2", "strict", None),
+        ("(1 + pi r) exp(-2r) cos(r/2)^2", "indefinite", 5),
+        ("exp(-abs(sin(r)))", "semidefinite", 1),
+        ("gaussian/(2 - cos(r/3))", "strict", None),
+        ("geodesic(1/(1 + r))", "strict", None),
         ("besselj(1, 2.5r)/r", "semidefinite", 3),
         ("exp(-(r-1)^2) + exp(-(r+1)^2)", "indefinite", 2),  # F is cos(k) times a Gaussian
         ("exp(-cosh(r))/(4 + r^2)", "indefinite", 7),

@@ -81,6 +81,7 @@ def test_leading_terms(kernel, leading):
         ("exp(-a r) + exp(-b r)", "k^-2"),
         ("gaussian(a) + gaussian(b)", "exp(-a^2 k^2/2) + exp(-b^2 k^2/2)"),
         ("triangle + exp(-r)", "k^-2"),
+        ("geodesic(exp(-a r))", "k^-2"),  # 2a(1 ∓ exp(−πa))/(a² + k²)
         ("sinc(a r) gaussian", "exp(a k - k^2/2)/k"),  # the tail of a Gaussian beyond k − a
     ],
 )
