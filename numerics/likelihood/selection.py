@@ -75,8 +75,8 @@ def for_each_fold(prepare: Callable[[Array], T], weights: Array) -> list[T]:
     return folds
 
 
-def by_cross_validation(path: Path, held_out_loss: HeldOutLoss) -> float:
-    """Return the λ with the least held-out loss."""
+def by_cross_validation(path: Path, held_out_loss: HeldOutLoss, least: float = 0.0) -> float:
+    """Return the λ with the least held-out loss, no smaller than `least`."""
 
     def score(rho: float) -> float:
         try:
@@ -85,8 +85,8 @@ def by_cross_validation(path: Path, held_out_loss: HeldOutLoss) -> float:
             return inf
 
     # Walk away from the marginal likelihood's choice, both ways, until the loss is too high for a dip to lie beyond.
-    start = log(by_marginal_likelihood(path))
-    floor, ceiling = map(log, path.span())
+    start = log(max(by_marginal_likelihood(path), least))
+    floor, ceiling = (log(max(end, least)) for end in path.span())
     scores = {0: score(start)}
     for stride in (2, -2):
         for shift in range(stride, 40 * stride, stride):

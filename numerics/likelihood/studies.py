@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -15,6 +16,8 @@ from rateaudit.numerics.likelihood.selection import by_cross_validation, by_marg
 from rateaudit.numerics.newton import Array
 
 GRID = (np.arange(4096) + 0.5) / 4096
+LEAST_CV_LAM = 0.002
+"""Times 1/n. With no such floor, a few nearly separated samples would decide the mean error."""
 _UNIT = (0.0, 1.0)
 
 
@@ -71,7 +74,8 @@ class SlopeStudy:
         design = RidgeDesign(scores[order] * np.sqrt(variances[order, None]), 0)
         path = RidgePath(design, variances[order], FAMILIES["binomial"], y, np.ones(n), n)
         if isinstance(lams, str):
-            lams = [by_cross_validation(path, held_out_loss(path)) if lams == "cv" else by_marginal_likelihood(path)]
+            cross_validated = partial(by_cross_validation, least=LEAST_CV_LAM / n)
+            lams = [cross_validated(path, held_out_loss(path)) if lams == "cv" else by_marginal_likelihood(path)]
         points = np.zeros((len(lams), len(order)))
         for row, lam in zip(points, lams, strict=True):
             point = path.fit(lam, 0.03 / n).point  # far closer than the noise

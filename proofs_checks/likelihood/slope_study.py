@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from rateaudit.core.display import Block, Curve, Plot, Table, line
-from rateaudit.numerics.likelihood.studies import log_slope, slope_error, thesis_study
+from rateaudit.numerics.likelihood.studies import LEAST_CV_LAM, log_slope, slope_error, thesis_study
 from rateaudit.numerics.newton import Array
 from rateaudit.proofs_checks.claim import Exhibit, Settings
 from rateaudit.proofs_checks.likelihood.simulations import Design
@@ -19,7 +19,8 @@ _SPACINGS, _ERRORS = ("well", "closely"), ("estimation", "prediction")
 _RULES = {
     "oracle": "an oracle: the value on a grid with the least mean error",
     "marginal": "marginal likelihood",
-    "cv": "cross-validation, as in the thesis: leave-one-out up to n = 100, then ten-fold",
+    "cv": "cross-validation, as in the thesis: leave-one-out up to n = 100, then ten-fold. The thesis states no range"
+    f" for λ; here it is at least {LEAST_CV_LAM}/n",
 }
 _ORACLE_GRID = np.geomspace(0.4, 0.05, 4)  # times 1/n
 

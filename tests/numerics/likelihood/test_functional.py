@@ -24,7 +24,12 @@ def draw(family, n, seed=0, slope=SLOPE):
 
 
 @pytest.mark.filterwarnings("ignore:λ stopped")
-@parametrize_with_checks([FunctionalGLM("gaussian"), FunctionalGLM("poisson")])
+@parametrize_with_checks(
+    [FunctionalGLM("gaussian"), FunctionalGLM("poisson"), FunctionalGLM("binomial", np.minimum)],
+    expected_failed_checks=lambda model: (
+        {"check_regressors_no_decision_function": "it gives probabilities"} if model.family == "binomial" else {}
+    ),
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
