@@ -176,7 +176,7 @@ def _coefficient(factors, k):
 
 
 def draw_case(random, *, products=True, signed=True):
-    """Draw up to three terms. Without `products` each has a textbook transform, and without `signed` each is definite."""
+    """Draw up to three terms: with textbook transforms unless `products`, and definite unless `signed`."""
     shapes = [shape for shape in SHAPES if (products or shape.transform) and (signed or shape.definite)]
     terms = []
     for index in range(random.choice([1, 2, 2, 3])):

@@ -157,6 +157,6 @@ def tuning_range(problem: Problem, eps: object, excess: float = 0.1) -> TuningRa
         curve.at(log_lam)
     shown = [point for point in curve.samples() if ends[0] <= point.log_lam <= ends[1] and point.risk < 10 * best.risk]
     x, y = zip(*((float(point.log_lam / ctx.ln10), float(point.risk / best.risk)) for point in shown), strict=True)
-    lams = (_decimal(log_lam, 4) for log_lam in (best.log_lam, low, high))
+    lam, lowest, highest = (_decimal(log_lam, 4) for log_lam in (best.log_lam, low, high))
     least = _risk_at(problem, model, log_eps, best.log_lam, 7, tuned=True)
-    return TuningRange(least, *lams, Curve("risk / best", x, y))
+    return TuningRange(least, lam, lowest, highest, Curve("risk / best", x, y))

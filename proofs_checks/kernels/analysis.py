@@ -59,7 +59,7 @@ def compare_kernels(
     risks = [context(20).mpf(analysis.risk) if analysis.risk else None for analysis in found]
     ranks = [None if own is None else 1 + sum(other is not None and other < own for other in risks) for own in risks]
     ranked = tuple(replace(analysis, rank=rank) for analysis, rank in zip(found, ranks, strict=True))
-    options = posed and {name: text for name, text in posed.options().items() if name != "penalty"}
+    options = {name: text for name, text in posed.options().items() if name != "penalty"} if posed else None
     echo = [line("Problem: ", ", ".join(f"{name} {text}" for name, text in options.items()))] if options else []
     return Comparison(
         ranked, options, _echo=echo, _spectra=partial(_spectra, [k for k in read if k.function is None], _sampled(read))

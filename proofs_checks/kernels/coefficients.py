@@ -198,7 +198,7 @@ class Coefficients:
 
         if self._closed_forms:
             return Filler(accurate, self._floats, budget=200_000)
-        return Filler(accurate, self._series and self._series.floats, budget=400 if quick else 2500)
+        return Filler(accurate, self._series.floats if self._series else None, budget=400 if quick else 2500)
 
     def _floats(self, k: Any) -> Any:
         return self._closed_form(int(k[0])).floats(k)  # type: ignore[union-attr]
@@ -233,7 +233,7 @@ class Coefficients:
         for first in range(middle, min(middle + (period := len(classes) or 1), stop)):
             vanishes = classes and classes[first % period] == 0
             filled[:, first - start :: period] = (
-                [[0], [-np.inf]] if vanishes else filler.fill(np.arange(first, stop, period))
+                np.array([[0], [-np.inf]]) if vanishes else filler.fill(np.arange(first, stop, period))
             )
         return filled
 

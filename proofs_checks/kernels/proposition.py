@@ -48,7 +48,7 @@ def proposition_of(found: KernelAnalysis) -> tuple[Line, list[Line]]:
     statement.append(".")
     settings = [setting for setting in found.settings if setting.optimal_when is not None]
     regimes = [regime for regime in found.regimes if regime.rate is not None]
-    if settings or regimes:
+    if found.decay is not None and (settings or regimes):
         statement += [" Take the penalty ", Math("g_k = 1/F(k)", "g_k = 1/F(k)"), " in the Fourier basis."]
         scaling = "Constant factors in the penalty change the risk by constant factors, so we may take "
         proof.append(line(scaling, _equation(_PENALTY, 1 / found.decay), "."))

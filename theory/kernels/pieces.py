@@ -1,9 +1,10 @@
 """Cuts a kernel into its periodic and wrapped parts, and each part into pieces on which it is analytic."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cmp_to_key, lru_cache
 from itertools import combinations, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -83,7 +84,7 @@ def moved(formula: sp.Expr, image: sp.Expr) -> sp.Expr:
 @lru_cache(maxsize=256)
 def speed_of(wave: sp.Expr) -> sp.Expr | None:
     """Return a c, the greatest found, such that a formula in sines and cosines is even and has period 2π/c."""
-    slopes = [abs((line_of(w.args[0], R) or (0, 0))[1]) for w in wave.atoms(sp.sin, sp.cos, sp.tan) if w.has(R)]
+    slopes = [abs((line_of(w.args[0], R) or sp.Tuple(0, 0))[1]) for w in wave.atoms(sp.sin, sp.cos, sp.tan) if w.has(R)]
     if not slopes or not is_wave(wave, R) or not all((slope / slopes[0]).is_Rational for slope in slopes):
         return None
     base = slopes[0] * sp.gcd_list([slope / slopes[0] for slope in slopes])
@@ -119,6 +120,13 @@ def _cut(piece: Piece) -> list[Piece]:
     return cut
 
 
+def _ordered_by(side: Callable[[sp.Expr], int]) -> Any:
+    def compare(a: sp.Expr, b: sp.Expr) -> int:
+        return side(a - b)
+
+    return cmp_to_key(compare)
+
+
 def _deciders(switch: sp.Expr) -> list[sp.Expr]:
     if isinstance(switch, sp.Piecewise):
         return [test.lhs - test.rhs for branch in switch.args for test in branch.cond.atoms(sp.Rel)]
@@ -136,7 +144,7 @@ def _branch(switch: sp.Expr, point: sp.Expr) -> sp.Expr:
         raise InputError(f"it is undefined at r = {point}. End the Piecewise with a pair such as (0, True).")
     if isinstance(switch, sp.Abs | sp.sign):
         return side(switch.args[0]) * (switch.args[0] if isinstance(switch, sp.Abs) else sp.S.One)
-    return (max if isinstance(switch, sp.Max) else min)(switch.args, key=cmp_to_key(lambda a, b: side(a - b)))
+    return (max if isinstance(switch, sp.Max) else min)(switch.args, key=_ordered_by(side))
 
 
 def _cut_at_singularities(piece: Piece) -> list[Piece]:
@@ -153,6 +161,6 @@ def _cut_at_singularities(piece: Piece) -> list[Piece]:
 
 def _divided(piece: Piece, formulas: list[sp.Expr]) -> list[Piece]:
     zeros = {zero for formula in formulas for zero in real_zeros(formula, piece.start, piece.end)}
-    points = sorted(sorted(zeros, key=sp.default_sort_key), key=cmp_to_key(lambda a, b: known_sign(a - b)))
+    points = sorted(sorted(zeros, key=sp.default_sort_key), key=_ordered_by(known_sign))
     edges = pairwise([piece.start, *points, piece.end])
     return [Piece(start, end, piece.formula) for start, end in edges if sign(end - start) != 0]

@@ -23,6 +23,8 @@ from rateaudit.theory.kernels.algebra import (
 )
 from rateaudit.theory.kernels.waves import margin_of
 
+MAX_POLES = 28  # factors in a common denominator
+
 
 class Size(NamedTuple):
     """The log of a shape is gauss·k² + factorial·k·log k + linear·k + power·log k + logs·log log k + O(1)."""
@@ -99,7 +101,8 @@ def _factored(terms: list[sp.Expr]) -> sp.Expr:
     for base, exponent in (f.as_base_exp() for term in terms for f in sp.Mul.make_args(term) if f.has(K)):
         powers[base] = max(powers.get(base, 0), -exponent)
     bottom = sp.Mul(*(base**exponent for base, exponent in powers.items()))
-    if (found := coefficients(sp.Add(*(term * bottom for term in terms)), K)) is None:
+    too_many = len(terms) > 1 and sum(exponent for base, exponent in powers.items() if base.is_Add) > MAX_POLES
+    if too_many or (found := coefficients(sp.Add(*(term * bottom for term in terms)), K)) is None:
         raise Undecided("the spectrum is a rational function of too high a degree")
     top = sp.Add(*(c * K**j for j, c in enumerate(found) if sign(c) != 0))
     if not top.is_Add and not bottom.has(sp.Add):

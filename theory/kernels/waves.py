@@ -90,9 +90,8 @@ def swing_of(wave: sp.Expr) -> Swing:
         return Swing.NON_NEGATIVE if above == 0 else Swing.CHANGES_SIGN if apart and mean == 0 else Swing.UNKNOWN
     base *= sp.gcd_list(ratios)
     dense = bool(base.is_number and base.is_algebraic)
-    if (level := _level(mean, {f / base: pair for f, pair in weights.items()})) is None:
-        level = (above if len(weights) == 1 or above == 0 else -1 if mean == 0 else None), False
-    lowest, algebraic = level
+    evident = above if len(weights) == 1 or above == 0 else -1 if mean == 0 else None
+    lowest, algebraic = _level(mean, {f / base: pair for f, pair in weights.items()}) or (evident, False)
     if lowest == 0:
         return Swing.GRAZES if dense and algebraic else Swing.NON_NEGATIVE
     if lowest == -1 and dense and (below == -1 if len(weights) == 1 else sign(mean) in (0, 1)):
