@@ -8,7 +8,7 @@ import sympy as sp
 from scipy.optimize import linprog
 from scipy.special import erf, log_ndtr
 
-from rateaudit import Undecided
+from rateaudit import Undecided, analyze_surrogate
 from rateaudit.core.printing import as_text
 from rateaudit.core.surrogates import ETA, THETA
 from rateaudit.core.symbols import parameter
@@ -274,7 +274,54 @@ def surrogate_altered_claims(random):
     return _verdict(statuses == ["proved", "refuted"], text, name, formula, statuses)
 
 
+UNARY = SHAPES | {
+    **{f"{name}({{u}})": getattr(np, name) for name in ("exp", "sinh", "sign", "sin", "cos", "asinh")},
+    "sqrt(abs({u}))": lambda u: np.sqrt(abs(u)),
+    "-{u}": np.negative,
+}
+BINARY = {
+    "{} + {}": lambda x, u, v: u + v,
+    "{} - {}": lambda x, u, v: u - v,
+    "{} * {}": lambda x, u, v: u * v,
+    "min({}, {})": lambda x, u, v: np.minimum(u, v),
+    "max({}, {})": lambda x, u, v: np.maximum(u, v),
+    "Piecewise(({}, x < 1), ({}, True))": lambda x, u, v: np.where(x < 1, u, v),
+    "Piecewise(({}, x^2 >= 1/4), ({}, True))": lambda x, u, v: np.where(x**2 >= 1 / 4, u, v),
+}
+
+
+def draw_formula(random, depth):
+    """Return any formula of the grammar that is real on the whole line, as text and as a function."""
+    if not depth:
+        slope, shift = random.choice([1, 1, -1, 2]), random.choice(SHIFTS)
+        return f"({slope}*x - ({shift}))", lambda x: slope * x - float(shift)
+    text, first = draw_formula(random, depth - 1)
+    if random.random() < 0.5:
+        outer = random.choice(list(UNARY))
+        return f"({outer.format(u=text)})", lambda x: UNARY[outer](first(x))
+    (other, second), outer = draw_formula(random, random.randrange(depth)), random.choice(list(BINARY))
+    return f"({outer.format(text, other)})", lambda x: BINARY[outer](x, first(x), second(x))
+
+
+def surrogate_any_formula(random):
+    """All four settings run, and no answer is plainly false. Only concavity need be decided, as few are concave."""
+    text, phi = draw_formula(random, 2)
+    found, grid = analyze_surrogate(text), np.arange(-6, 6, 1 / 97) + 1e-3
+    with np.errstate(all="ignore"):
+        values = phi(grid)
+        bends_up = (np.diff(values, 2) > 1e-9 * (1 + abs(values[1:-1]))).any()
+    agrees = not found.conflict and not (found.concave and bends_up)
+    if found.bounded_above and found.binary.consistent is not None:
+        eta = 0.7 if found.binary.consistent else float(found.binary.witness.eta)
+        right, wrong = (_greatest(lambda f, s=s: eta * phi(s * f) + (1 - eta) * phi(-s * f), 0, 30) for s in (1, -1))
+        agrees &= (wrong - right if found.binary.consistent else right - wrong) < 0.02 * (1 + abs(right))
+    if agrees and found.concave is None:
+        raise Undecided(f"{text}: {found.notes[0]}")
+    return _verdict(agrees, text, found)
+
+
 TRIALS = (
+    surrogate_any_formula,
     surrogate_shape,
     surrogate_two_arms,
     surrogate_withholding,

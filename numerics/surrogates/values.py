@@ -25,6 +25,7 @@ class ConditionalValue:
         longest = max((max(abs(n.p), n.q).bit_length() for n in phi.atoms(sp.Rational)), default=0)
         self.ctx = context(digits + 20 * (longest // 32))
         self.tolerance = self.ctx.mpf(10) ** (-digits // 2)
+        phi = phi.replace(sp.ITE, lambda *parts: sp.ITE(*parts).to_nnf())  # from a Piecewise inside a condition
         self.phi = lru_cache(maxsize=256)(to_mpmath(phi, [X], self.ctx))
 
     def number(self, value: Any) -> Any:

@@ -106,6 +106,11 @@ def test_the_limit_of_a_sum_is_taken_term_by_term():
     assert withholding.consistent and withholding.delta > 0
 
 
+def test_cases_may_stand_inside_a_condition():
+    analysis = analyze_surrogate("Piecewise((x, Piecewise((x, x^2 > 4), (2x, True)) < 2), (1, True))")  # min(x, 1)
+    assert (analysis.kinks, analysis.binary.psi, analysis.conflict) == ((1,), THETA, None)
+
+
 def test_growing_waves_are_no_crash():
     assert analyze_surrogate("x sin(x)").binary.consistent is False  # it is even
 
