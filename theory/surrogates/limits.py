@@ -82,10 +82,7 @@ def _by_parts(node: sp.Expr, point: sp.Expr, reals: Reals) -> sp.Expr:
     if set(parts).isdisjoint(INFINITIES):
         vanishing_log = isinstance(node, sp.log) and not reals.sign(parts[0])
         return -sp.oo if vanishing_log else node.func(*parts)
-    if node.is_Mul:
-        value = sp.prod(reals.compare(part, sp.S.Zero) for part in parts) * sp.oo
-    else:
-        value = node.func(*parts)
+    value = sp.prod(reals.compare(part, sp.S.Zero) for part in parts) * sp.oo if node.is_Mul else node.func(*parts)
     if value not in INFINITIES and not (value.is_real and value.is_number and not value.has(*INFINITIES)):
         raise _Indeterminate
     return value

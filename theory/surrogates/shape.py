@@ -164,7 +164,8 @@ def _in_own_variable(piece: Piece) -> Piece:
     inner = lines[0] if slope.is_positive else -lines[0]
     inverse = (X - at(inner, ZERO)) / abs(slope)
     formula = piece.formula.xreplace({part: sp.expand(at(part, inverse)) for part in lines})
-    return Piece(*(end if end in INFINITIES else at(inner, end) for end in piece[:2]), formula)
+    low, high = (end if end in INFINITIES else at(inner, end) for end in piece[:2])
+    return Piece(low, high, formula)
 
 
 def _straight_parts(node: sp.Expr) -> list[sp.Expr]:

@@ -110,7 +110,7 @@ def _trimmed(row: Row) -> Row:
 
 def _delimiter(text: str) -> str:
     """Among the delimiters that split most rows, choose the one that leaves the fewest digits outside numbers."""
-    strays = {}
+    strays: dict[str, float] = {}
     for delimiter in ";\t|, ":
         whole: list[Row] = []
         with suppress(csv.Error):  # reported when the whole file is read
