@@ -6,7 +6,10 @@ from crosscheck.problems import verdict_of
 from crosscheck.sequences import FILTERS
 from rateaudit import Problem, Undecided, check, derive
 from rateaudit.core.formula import RATE, parse
-from rateaudit.core.symbols import EPS, parameter
+from rateaudit.core.symbols import parameter
+from rateaudit.theory.inverse.judging import log_of
+from rateaudit.theory.orders.series import Scale
+from rateaudit.theory.orders.signs import Region
 
 
 GROWTHS = ["k^{p}"] * 4 + ["exp({p} k)"] * 3 + ["exp({p} k^2)", "exp({p} sqrt(k))", "(1+k^2)^({p}/2)", "exp(k^{p})"]
@@ -46,8 +49,7 @@ def _points(random, conditions):
 def _same_order(first, second):
     if sp.oo in (first, second):
         return first == second
-    gaps = [sp.expand_log(sp.log(first / second), force=True).subs(EPS, sp.exp(-(10**n))) for n in (2, 3)]
-    return abs(sp.N(gaps[1] - gaps[0], 30, maxn=3000)) < 1e-9
+    return not log_of(first / second, Scale(Region())).above().terms
 
 
 def regimes_against_points(random):

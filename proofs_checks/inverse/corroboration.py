@@ -226,6 +226,8 @@ class Ladder:
         summary = line(self._where(), f"{self.quantity.name} at ", self._place(late), " is ", number(late.value))
         summary = line(summary, " where the claim has ", number(late.claimed), ": a ratio of ", number(ratios[0], 2))
         summary = line(summary, ", against ", number(ratios[1], 2), " at ", self._place(early), ".")
+        if direction and gain(late) < 1:
+            summary = line(summary, " The ratio runs off too slowly for numbers to show it; the derivation does.")
         values = {"actual": late.value, "claimed": late.claimed, "ratio": ratios[0]}
         position = {str(self.quantity.variable): f"1e{late.decades if self.quantity.variable == K else -late.decades}"}
         return Counterexample(summary, self.point, position | {key: as_decimal(v, 3) for key, v in values.items()})

@@ -24,6 +24,8 @@ class Finding:
     """The true order, or its envelope if `dips`; None without a closed form."""
     steps: tuple[Line, ...] = ()
     dips: bool = False
+    fuller: sp.Expr | None = None
+    """The order with its smaller parts, which may lead until far beyond the reach of numbers."""
 
 
 def true_order(cases: Sequence[Case[Finding]]) -> Any:
@@ -81,7 +83,7 @@ def judge_order(
     if point is None:
         return Verdict(outcome.status, statement, reason, outcome.holds_when, evidence=tuple(evidence))
     ladder = Ladder(quantity, claimed, point, finding.dips)
-    conflict = ladder.contradicts(finding.order)
+    conflict = ladder.contradicts(finding.order) and ladder.contradicts(finding.fuller or finding.order)
     evidence.append(ladder.evidence())
     if conflict:
         reason = line(

@@ -121,13 +121,14 @@ def judge_rate(problem: Problem, lam: sp.Expr, rate: sp.Expr, upper_bound: bool 
         lines.append(steps.risk_at_step(orders.scale.region.reduce(lam), risk))
         lines.append(line(f"So the risk {comparison.value} ", orders.scale.region.reduce(rate), "."))
         dips = risk.bias.dips or risk.variance.dips
-        order = order_or_none(risk)
+        order, parts = order_or_none(risk), [as_order(side.log) for side in (risk.bias, risk.variance)]
         return Finding(
             comparison.satisfies(upper_bound),
             comparison,
             order,
             tuple(lines),
             dips and (order is None or risk.larger().dips),
+            None if None in parts else sp.Add(*parts),
         )
 
     cases = for_each_case(subject.model, task)

@@ -9,7 +9,7 @@ import sympy as sp
 from rateaudit.core.display import Line, Result, line
 from rateaudit.core.errors import Undecided
 from rateaudit.core.problem import Model
-from rateaudit.core.symbols import EPS, parameters_of
+from rateaudit.core.symbols import EPS, LAM, parameters_of
 from rateaudit.theory.inverse import steps
 from rateaudit.theory.inverse.balance import Balance
 from rateaudit.theory.inverse.constants import sharp_constants
@@ -86,7 +86,22 @@ def _merged(group: Sequence[tuple[Region, Regime]], regions: list[Region], names
         for name, value in first.constants.items()
         if all(_same_constant(value, regime.constants.get(name), region, names) for region, regime in group[1:])
     }
-    return replace(first, condition=condition, witness=witness, boundaries=boundaries, constants=constants)
+    # The way to one answer may differ from part to part of a regime.
+    varying: dict[str, Any] = {
+        name: None
+        for name in ("bias_in_lam", "variance_in_lam")
+        if not all(_same_in_lam(getattr(first, name), getattr(other, name), region) for region, other in group[1:])
+    }
+    if any(other.saturated != first.saturated for region, other in group if not region.boundaries()):
+        varying["saturated"] = None
+    if varying:
+        part = describe_union(inside[:1], [region for region in regions if region is not inside[0]])
+        varying["steps"] = (line("These steps are for ", part, "; the other parts end alike."), *first.steps)
+    return replace(first, condition=condition, witness=witness, boundaries=boundaries, constants=constants, **varying)
+
+
+def _same_in_lam(first: sp.Expr | None, second: sp.Expr | None, region: Region) -> bool:
+    return _same_order(*(order and order.xreplace({EPS: 1}).xreplace({LAM: EPS}) for order in (first, second)), region)
 
 
 def _same_constant(first: sp.Expr, second: sp.Expr | None, region: Region, names: tuple[sp.Symbol, ...]) -> bool:

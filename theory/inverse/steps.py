@@ -10,6 +10,7 @@ from rateaudit.theory.inverse.first_order import tuning_condition, worst_index_c
 from rateaudit.theory.inverse.judging import RiskAt, as_order, in_terms_of_lam
 from rateaudit.theory.inverse.risk_orders import RiskOrders, Side
 from rateaudit.theory.orders.series import Series, monomial_formula
+from rateaudit.theory.orders.signs import Split
 
 N = sp.Symbol("N", positive=True)
 _H = Math("h_k = g_k/b_k**2", r"h_k = g_k/b_k^2")
@@ -29,7 +30,7 @@ def order_in_lam(orders: RiskOrders, side: Side) -> sp.Expr | None:
     """Return the bias or the variance over ε² as an order in λ, if it has a closed form."""
     try:
         return as_order(in_terms_of_lam(orders, side).log, LAM)
-    except Undecided:
+    except (Undecided, Split):  # no answer depends on this, so it opens no regimes
         return None
 
 

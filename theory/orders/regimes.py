@@ -1,5 +1,6 @@
 """Runs a task in every region that its own sign decisions create, and describes unions of regions."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -9,9 +10,11 @@ import sympy as sp
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.symbols import parameters_of
 from rateaudit.theory.orders.signs import RELATION_SIGNS, Region, Split
+from rateaudit.theory.orders.work import PER_QUESTION, work_done
 
 MAX_DECISIONS = 10
 MAX_CASES = 150
+_TOO_MANY = "there are too many regimes; give some parameters values"
 
 T = TypeVar("T")
 _Cube = dict[sp.Expr, frozenset[int]]
@@ -46,20 +49,25 @@ def explore(task: Callable[[Region], T], assumptions: Iterable[Any] = ()) -> lis
 
 
 def _branch(task: Callable[[Region], T], start: Region) -> list[Case[T]]:
-    cases: list[Case[T]] = []
-    pending = [start]
+    """Take the broadest regions first, so that a budget runs out in the corners. Return them in the tree's order."""
+    cases: dict[tuple[int, ...], Case[T]] = {}
+    pending: deque[tuple[tuple[int, ...], Region]] = deque([((), start)])
+    deadline = work_done() + PER_QUESTION
     while pending:
-        region = pending.pop()
+        path, region = pending.popleft()
         try:
-            cases.append(Case(region, task(region)))
+            if work_done() > deadline:
+                raise Undecided(_TOO_MANY)
+            cases[path] = Case(region, task(region))
         except Undecided as reason:
-            cases.append(Case(region, None, str(reason)))
+            cases[path] = Case(region, None, str(reason))
         except Split as split:
-            if len(region.decisions) - len(start.decisions) >= MAX_DECISIONS or len(cases) + len(pending) > MAX_CASES:
-                cases.append(Case(region, None, "there are too many regimes; give some parameters values"))
+            if len(path) >= MAX_DECISIONS or len(cases) + len(pending) > MAX_CASES:
+                cases[path] = Case(region, None, _TOO_MANY)
             else:
-                pending += filter(None, (region.narrowed(split.factor, sign) for sign in (0, -1, 1)))
-    return cases
+                parts = (region.narrowed(split.factor, sign) for sign in (1, -1, 0))
+                pending += [((*path, turn), part) for turn, part in enumerate(parts) if part]
+    return [cases[path] for path in sorted(cases)]
 
 
 def describe_union(inside: Sequence[Region], outside: Sequence[Region]) -> Any:

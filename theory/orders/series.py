@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cmp_to_key, lru_cache
+from functools import cmp_to_key
 from itertools import zip_longest
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ import sympy as sp
 from rateaudit.core.errors import Undecided
 from rateaudit.theory.orders.exact import tidy
 from rateaudit.theory.orders.signs import Region
+from rateaudit.theory.orders.work import PER_ATTEMPT, charge, work_done
 
 Monomial = tuple[sp.Expr, ...]
 """The exponents of x, log x, log log x, …, without trailing zeros."""
@@ -18,8 +19,6 @@ Monomial = tuple[sp.Expr, ...]
 ONE: Monomial = ()
 TAYLOR_ORDERS = (2, 4, 9)
 _MAX_TERMS = 60
-MAX_WORK = 100_000
-"""The total size of the coefficients that one attempt may simplify. Unlike a time, it is the same on any machine."""
 T = TypeVar("T")
 
 
@@ -58,18 +57,13 @@ def raised(monomial: Monomial, power: sp.Expr) -> Monomial:
     return _monomial(exponent * power for exponent in monomial)
 
 
-@lru_cache(maxsize=100_000)
-def _size(expression: sp.Expr) -> int:
-    return 1 + sum(map(_size, expression.args))
-
-
 @dataclass
 class Scale:
     """Where series are compared, and how many Taylor terms they keep."""
 
     region: Region
     order: int = TAYLOR_ORDERS[0]
-    work: int = field(default=0, init=False)
+    started_at: int = field(default_factory=work_done, init=False)
 
     def compare(self, first: Monomial, second: Monomial) -> int:
         """Return 1, 0 or -1 as `first` grows faster than, like, or slower than `second`."""
@@ -97,9 +91,9 @@ class Scale:
         collected: dict[Monomial, sp.Expr] = {}
         for monomial, coefficient in terms:
             collected[monomial] = collected.get(monomial, sp.S.Zero) + coefficient
-        self.work += sum(map(_size, collected.values()))
-        if self.work > MAX_WORK:
-            self.work = 0  # the caller may go on to an easier question
+        charge(collected.values())
+        if work_done() - self.started_at > PER_ATTEMPT:
+            self.started_at = work_done()  # the caller may go on to an easier question
             raise Undecided("the expansions grow too large; give some parameters values, or simplify a formula")
         tidied = {monomial: tidy(coefficient) for monomial, coefficient in collected.items()}
         kept = {m: c for m, c in tidied.items() if c != 0 and (error is None or self.compare(m, error) > 0)}

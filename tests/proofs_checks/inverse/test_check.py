@@ -84,3 +84,9 @@ def test_a_huge_constant_factor_is_not_a_conflict():
 
 def test_an_exponent_is_measured_by_its_value():
     assert check(Problem(space="k", penalty="k^2"), "eps^(7363 log(2)/5000)", "eps^7").status == "refuted"
+
+
+def test_a_bias_that_overtakes_the_variance_only_beyond_all_numbers():
+    problem = Problem(operator="k^-4", space="exp(k^0.999)", penalty="exp(k/2)")  # the log of the bias is −c L^0.999
+    verdict = check(problem, lam="eps^2", rate="eps^2 log(1/eps)^9")
+    assert verdict.status == "refuted"

@@ -120,3 +120,18 @@ def test_decimal_exponents_give_constants_in_decimals():
     scaled = (p + alpha) * (p + 2 * alpha) / alpha
     constants = only_regime(operator="k^-5.99", space="k^1.23", penalty="k^2.71").constants
     assert float(constants["pinsker"]) == pytest.approx(alpha / (p * (p + alpha)) * scaled ** (p / (2 * alpha + p)))
+
+
+def test_a_merged_regime_states_nothing_that_holds_in_one_part_only():
+    for regime in derive(Problem(operator="1/k", space="exp(alpha k)", penalty="exp(gamma k)")).regimes:
+        for alpha, gamma in [(1, 3), (3, 1), (2, 1)]:
+            point = {parameter("alpha"): alpha, parameter("gamma"): gamma}
+            if regime.condition.subs(point) and regime.bias_in_lam is not None:
+                (alone,) = derive(Problem(operator="1/k", space=f"exp({alpha}k)", penalty=f"exp({gamma}k)")).regimes
+                assert regime.bias_in_lam.subs(point) == alone.bias_in_lam
+
+
+def test_endless_regimes_end_as_undecided(monkeypatch):
+    monkeypatch.setattr("rateaudit.theory.orders.regimes.PER_QUESTION", 20_000)
+    regimes = derive(Problem(operator="exp(-k^beta)", space="exp(alpha k)", penalty="exp(gamma k)")).regimes
+    assert any("too many regimes" in (regime.reason or "") for regime in regimes)

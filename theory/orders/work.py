@@ -1,0 +1,34 @@
+"""Counts work by the size of the coefficients that are simplified. Unlike a time, it is the same on any machine."""
+
+import threading
+from collections.abc import Iterable
+from functools import lru_cache
+
+import sympy as sp
+
+PER_ATTEMPT = 100_000
+"""For one question in one region of the parameters."""
+PER_QUESTION = 500_000
+"""For one question in all regions together."""
+
+
+class _Meter(threading.local):
+    total = 0
+
+
+_meter = _Meter()
+
+
+@lru_cache(maxsize=100_000)
+def _size(expression: sp.Expr) -> int:
+    return 1 + sum(map(_size, expression.args))
+
+
+def charge(coefficients: Iterable[sp.Expr]) -> None:
+    """Count the work of simplifying these."""
+    _meter.total += sum(map(_size, coefficients))
+
+
+def work_done() -> int:
+    """Return this thread's count so far."""
+    return _meter.total
