@@ -89,8 +89,15 @@ class Quantity:
 
 
 def leeway_of(*formulas: sp.Expr) -> float:
-    """In k + exp(k − 300), the order exp(k) is off by a factor of e³⁰⁰, which a slowly growing cut-off never outlasts."""
-    shifts = {node.args[0].as_coeff_Add()[0] for formula in formulas for node in formula.atoms(sp.exp)}
+    """Bound the log of the factor by which formulas may differ from their orders within the reach of numbers.
+
+    In k + exp(k − 300) it is 300. It has no bound if k^0.999 meets k in an exponent: they part near k = 10³⁰⁰.
+    """
+    exponents = {node.args[0] for formula in formulas for node in formula.atoms(sp.exp)}
+    powers = {node.exp for exponent in exponents for node in exponent.atoms(sp.Pow) if node.base == K}
+    if any(high - low < 0.02 for low, high in pairwise(sorted(p for p in powers | {sp.S.One} if p.is_number))):
+        return math.inf
+    shifts = {exponent.as_coeff_Add()[0] for exponent in exponents}
     numbers = {number for formula in formulas for number in formula.atoms(sp.Rational) if number}
     return 4 * float(sum(map(abs, shifts)) + sum(math.log(max(abs(n.p), n.q)) for n in numbers))
 
@@ -128,6 +135,7 @@ class Ladder:
         self.quantity, self.claimed, self.point, self.swings = quantity, claimed.xreplace(point), point, swings
         self.samples: list[_Sample] = []
         self.obstacle = ""
+        self.unsettled = False
         for decades in sorted({*quantity.decades, *(_OFFBEAT_DECADES if swings else ())}):
             if not self._add_sample(decades) and self.samples:
                 break
@@ -146,7 +154,8 @@ class Ladder:
         while derived is not None and self._drifts(derived):
             further = next((decades for decades in _DEEP_DECADES if decades > self.samples[-1].decades), None)
             if further is None or not self._add_sample(further):
-                return not abs(self._gap(self.samples[-1], derived)) < self.quantity.leeway
+                self.unsettled = abs(self._gap(self.samples[-1], derived)) < self.quantity.leeway
+                return not self.unsettled
         return False
 
     def _gap(self, sample: _Sample, derived: sp.Expr) -> Real:
@@ -195,6 +204,8 @@ class Ladder:
         low, high = (number(ctx.exp(extreme(s.log_ratio for s in self.samples)), 2) for extreme in (min, max))
         summary = line(self._where(), f"{name} is between ", low, " and ", high, " times the claimed order, from ")
         summary = line(summary, self._place(self.samples[0]), " to ", self._place(self.samples[-1]), ".")
+        if self.unsettled:
+            summary = line(summary, " These formulas reach their limit too late for the numbers to bear it out.")
         listed = [s for s in self.samples if s.decades in _TABLE_DECADES or s is self.samples[-1]]
         rows = [(self._position(s.decades), *map(number, (s.value, s.claimed, ctx.exp(s.log_ratio)))) for s in listed]
         table = Table("", (letter, name, "claimed order", "ratio"), tuple(rows))

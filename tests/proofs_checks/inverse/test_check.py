@@ -90,3 +90,9 @@ def test_a_bias_that_overtakes_the_variance_only_beyond_all_numbers():
     problem = Problem(operator="k^-4", space="exp(k^0.999)", penalty="exp(k/2)")  # the log of the bias is −c L^0.999
     verdict = check(problem, lam="eps^2", rate="eps^2 log(1/eps)^9")
     assert verdict.status == "refuted"
+
+
+def test_saturation_that_sets_in_beyond_all_numbers():
+    problem = Problem(operator="exp(-k^0.999)", space="exp(k)", penalty="exp(k/2)")  # h²/a² = exp(4 k^0.999 − k)
+    verdict = check(problem, lam="eps^(1/10)", rate="eps^(1/5)")
+    assert verdict.status == "proved" and "too late" in str(verdict.evidence[1].summary)
