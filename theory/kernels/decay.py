@@ -1,6 +1,7 @@
 """The order of a spectrum as k → ∞, and the sign that it ends with."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -58,15 +59,27 @@ def decay_of(parts: Sequence[Part]) -> Decay:
     return Decay(obstacle=(obstacles or reasons)[-1 if obstacles else 0])
 
 
+def summands_of(parts: Sequence[Part]) -> Sequence[Part]:
+    """Split sums, unless the summands are singular although their sum is not."""
+    summands = [summand for part in parts for summand in sp.Add.make_args(part.formula)]
+    with suppress(InputError, Undecided):
+        if len(summands) > len(parts):
+            return [part for summand in summands for part in parts_of(summand)]
+    return parts
+
+
+def is_cut_needlessly(parts: Sequence[Part]) -> bool:
+    """True if a summand may be expanded at the corners of another, where its terms only cancel, and slowly."""
+    return any(part.formula.is_Add and len(part.pieces) > 1 and part.closed_form is None for part in parts)
+
+
 def _attempts(parts: Sequence[Part]) -> Iterator[tuple[Sequence[Part], int, bool]]:
+    if is_cut_needlessly(parts):
+        yield summands_of(parts), 4, True
     yield parts, 4, True
     yield parts, 8, True
-    summands = [summand for part in parts for summand in sp.Add.make_args(part.formula)]
-    try:
-        if len(summands) > len(parts):
-            yield [part for summand in summands for part in parts_of(summand)], 8, True
-    except (InputError, Undecided):
-        pass  # the summands are singular although their sum is not
+    if (summands := summands_of(parts)) is not parts:
+        yield summands, 8, True
     if any(part.closed_form is not None for part in parts):
         yield parts, 8, False
     yield parts, 16, False

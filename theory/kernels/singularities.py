@@ -127,7 +127,9 @@ def from_poles(formula: sp.Expr, periodic: bool, depth: int) -> Expansion:
         obstacle = "the nearest complex singularities are off the imaginary axis, which makes a spectrum oscillate"
         return Expansion(sp.S.Zero, sp.exp(-height * K * 99 / 100), source, obstacle)
     y = sp.Dummy(positive=True)
-    series = expand(formula.xreplace({R: sp.I * y}).xreplace({y: height - T}), depth, False)
+    turned = formula.xreplace({R: sp.I * y})
+    turned = turned.xreplace({e: e.rewrite(sp.cos) for e in turned.atoms(sp.exp) if (e.exp / sp.I).is_real})
+    series = expand(turned.xreplace({y: height - T}), depth, False)
     if any(value.has(sp.I) for _, value in series.terms):
         raise Undecided("the expansion at the nearest complex singularity is not real")
     poles = series.part(lambda e: e.is_Integer and e < 0)

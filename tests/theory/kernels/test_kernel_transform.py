@@ -62,6 +62,8 @@ def test_closed_forms_match_quadpack(kernel, end):
         ("sech(r)^3", "pi k^2 exp(-pi k/2)"),  # from the exact π(1 + k²)/(2 cosh(πk/2))
         ("exp(-sqrt(1 + r^2))", "sqrt(2 pi) k^-1.5 exp(-k)"),  # from the exact 2K₁(√(1 + k²))/√(1 + k²)
         ("exp(-r) cos(r)^60", "2/k^2"),  # too many poles for a common denominator
+        ("sinc(r) gaussian + triangle(1/5)^2 - 1e-6/(exp(r) + 2 + exp(-r))", "20/k^2"),
+        ("cauchy/(exp(r) + 2 + exp(-r))", "pi exp(-k)/(2 + 2cos(1))"),  # the residue at i
         ("tanh(r)/r", "4 exp(-pi k/2)"),  # from the exact 2 log coth(πk/4)
         ("2 exp(-r) - exp(-2r)", "12/k^4"),  # the corners cancel
         ("log((4 + r^2)/(1 + r^2))", "2 pi exp(-k)/k"),
