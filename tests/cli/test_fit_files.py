@@ -65,6 +65,7 @@ def test_any_mix_of_habits_gives_the_same_numbers(read, header, rows, marks, wor
         ("Study 7\nresult;;;\n0,4;;;\n-1,9;;;\n", "result", [0.4, -1.9]),
         ('"x",""\n"3.6",""\n"1.8",""\n', "x", [3.6, 1.8]),
         ("x,note\n3.6,a;b\n1.8,c;d\n", "x", [3.6, 1.8]),
+        ("x,y\n3.6,1\n   \n1.8,0\n", "x", [3.6, 1.8]),
         ("Exported;2024\nx;y\n1;0\n2;1\n", "x", [1, 2]),
     ],
 )

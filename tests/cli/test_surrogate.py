@@ -15,7 +15,7 @@ def test_a_loss_is_answered_with_a_hint(cli):
 
 
 def test_an_open_setting_exits_3(cli):
-    result = cli("surrogate", "tanh(x)", "--json")
+    result = cli("surrogate", "-log(1 + (1 - x)^2)", "--json")
     assert (result.returncode, result.data["binary"]["consistent"]) == (3, True)
     assert result.data["constrained"]["consistent"] is None and result.data["constrained"]["reason"]
 

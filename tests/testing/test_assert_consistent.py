@@ -20,8 +20,8 @@ def test_a_wrong_threshold_fails_with_the_right_one():
 
 def test_undecided_fails_unless_allowed():
     with pytest.raises(AssertionError, match="allow_undecided"):
-        assert_consistent("tanh(x)", "constrained")
-    assert assert_consistent("tanh(x)", "constrained", allow_undecided=True).status == "undecided"
+        assert_consistent("-log(1 + (1 - x)^2)", "constrained")
+    assert assert_consistent("-log(1 + (1 - x)^2)", "constrained", allow_undecided=True).status == "undecided"
 
 
 @pytest.mark.parametrize("options", [{"setting": "triple"}, {"setting": "binary", "cost": 0.2}, {"arms": 1}])

@@ -88,7 +88,8 @@ def _text(path: Path, encoding: str | None) -> str:
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
     """Yield each row with all its cells, the empty ones at its end too."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    lines = ("\n" if line.isspace() else line for line in io.StringIO(text, newline=None))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
