@@ -88,6 +88,7 @@ def test_layouts(read, content, name, values):
         ("dose (mg)\n<0.5\n2\n3\n", 'row 2, column "dose .mg.": "<0.5"'),
         ('x\n""\n2\n3\n', 'row 2, column "x": the empty cell'),
         ("size\nabc\n2\n3\n", 'row 2, column "size": "abc"'),
+        ("Eruption length\nmissing\n2\n3\n", 'row 2, column "Eruption length": "missing"'),
         ("x,y\ns,kg\n2,1\n3,1\n", 'row 2, column "x": "s"'),
         ("x\n1\n1e999\n", "row 3.*not a finite number"),
         ("x\n1\n1_000\n", "row 3.*not a finite number"),

@@ -101,7 +101,8 @@ def _merged(group: Sequence[tuple[Region, Regime]], regions: list[Region], names
 
 
 def _same_in_lam(first: sp.Expr | None, second: sp.Expr | None, region: Region) -> bool:
-    return _same_order(*(order and order.xreplace({EPS: 1}).xreplace({LAM: EPS}) for order in (first, second)), region)
+    first, second = (order and order.xreplace({EPS: 1}).xreplace({LAM: EPS}) for order in (first, second))
+    return _same_order(first, second, region)
 
 
 def _same_constant(first: sp.Expr, second: sp.Expr | None, region: Region, names: tuple[sp.Symbol, ...]) -> bool:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "-", ".", "?"}
+MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "missing", "-", ".", "?"}
 TRUTH = {
     **dict.fromkeys(("yes", "y", "true", "t", "ja", "wahr", "oui", "vrai", "event", "dead", "died"), 1.0),
     **dict.fromkeys(("no", "n", "false", "f", "nein", "falsch", "non", "faux", "censored", "alive"), 0.0),
