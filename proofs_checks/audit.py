@@ -81,6 +81,8 @@ class Audit(Result):
 
     def summary(self) -> Line:
         """Return the totals in a sentence."""
+        if not self.claims:
+            return line("No claims were checked.")
         totals = ", ".join(f"{count} {status}" for status, count in self.counts().items())
         surprises = sum(not claim.as_expected for claim in self.claims)
         outlook = f"{surprises} not as expected" if surprises else "all as expected"
