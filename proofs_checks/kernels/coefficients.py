@@ -14,7 +14,7 @@ from rateaudit.core.kernels import Kernel
 from rateaudit.numerics.kernels.integrals import Estimate, Integral, guess_integrals, total
 from rateaudit.numerics.kernels.values import ClosedForm
 from rateaudit.theory.kernels.algebra import sign
-from rateaudit.theory.kernels.decay import is_cut_needlessly, summands_of
+from rateaudit.theory.kernels.decay import summands_of
 from rateaudit.theory.kernels.modulation import modulation_of
 from rateaudit.theory.kernels.parts import Part
 from rateaudit.theory.kernels.pieces import separate
@@ -210,8 +210,7 @@ class Coefficients:
         series = None
         with suppress(Undecided):
             if self.transform and self.transform.decay.envelope is not None:
-                parts = self.transform.parts
-                expanded = summands_of(parts) if is_cut_needlessly(parts) else parts
+                expanded = summands_of(self.transform.parts)
                 for depth in (6, 8, 12):
                     series = ClosedForm(sp.Add(*(part.expansion(depth, True).formula for part in expanded)))
                     if sp.count_ops(series.formula) > _LONG_SERIES:

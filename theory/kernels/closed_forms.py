@@ -100,12 +100,23 @@ def _split_waves(term: sp.Expr) -> tuple[dict[sp.Expr, sp.Expr], sp.Expr]:
 
 
 def _terms(piece: Piece) -> Iterator[_Term]:
-    for term in summands(piece.formula.replace(sp.besselk, _bessel_k), R):
+    for term in summands(_with_secants(piece.formula).replace(sp.besselk, _bessel_k), R):
         waves, plain = _split_waves(term)
         hyperbolic = [f for f in sp.Mul.make_args(plain) if isinstance(f.as_base_exp()[0], sp.cosh | sp.sinh)]
         plain = plain.xreplace({f: f.rewrite(sp.exp) for f in hyperbolic if f.as_base_exp()[1].is_positive})
         for part in summands(_partial_fractions(plain), R):
             yield _read(part, waves, piece)
+
+
+def _with_secants(formula: sp.Expr) -> sp.Expr:
+    """Recognise cosh x and cosh² x in denominators that are written with exponentials."""
+    found = {}
+    for power in (power for power in formula.atoms(sp.Pow) if power.base.is_Add and power.exp.is_negative):
+        for rise in (rise for rise in power.base.atoms(sp.exp) if sign(rise.exp / R) == 1):
+            if (constant := power.base - rise - 1 / rise) in (0, 2):
+                base = 4 * sp.cosh(rise.exp / 2) ** 2 if constant else 2 * sp.cosh(rise.exp)
+                found[power] = base**power.exp
+    return formula.xreplace(found)
 
 
 def _bessel_k(nu: sp.Expr, x: sp.Expr) -> sp.Expr:

@@ -68,13 +68,13 @@ def summands_of(parts: Sequence[Part]) -> Sequence[Part]:
     return parts
 
 
-def is_cut_needlessly(parts: Sequence[Part]) -> bool:
+def _is_cut_needlessly(parts: Sequence[Part]) -> bool:
     """True if a summand may be expanded at the corners of another, where its terms only cancel, and slowly."""
     return any(part.formula.is_Add and len(part.pieces) > 1 and part.closed_form is None for part in parts)
 
 
 def _attempts(parts: Sequence[Part]) -> Iterator[tuple[Sequence[Part], int, bool]]:
-    if is_cut_needlessly(parts):
+    if _is_cut_needlessly(parts):
         yield summands_of(parts), 4, True
     yield parts, 4, True
     yield parts, 8, True

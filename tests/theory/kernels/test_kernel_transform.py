@@ -37,6 +37,7 @@ def by_quadpack(text, k, end):
         ("sech(2r) + sech(r)^2 + r/sinh(r)", 40),
         ("exp(-2r) sin(r)/r + exp(-3r) cosh(r)", 20),
         ("sinc(2.5r) gaussian(2) cos(r)", 30),
+        ("1/(exp(r) + 2 + exp(-r)) + 2/(exp(2r) + exp(-2r))", 40),
         ("besselj(6, 2.5r)/r^6", 60),
         ("exp(2 cos(r)) cos(r)^2", np.pi),
         ("exp(-cos(2r))", np.pi),
