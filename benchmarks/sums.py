@@ -23,7 +23,7 @@ PROBLEMS = [
     ("exp(-k/2)", "exp(k^2/2)"),
 ]
 CUTOFFS = [10, 10**3, 10**6, 10**20]
-GP_SECONDS = 3  # a routine that takes longer is given up
+GP_SECONDS = 4  # a routine that takes longer is given up
 # f is the term, and N the cut-off. The tables that sumnum and its kin need are made beforehand, free of charge.
 ROUTINES = {
     "suminf": "suminf(k=1, f(k))",
@@ -38,7 +38,7 @@ BY_HAND = {
     "window": "sum(k=max(1, N - 80), N + 45, f(k*1.))",
     "closed head": "my(a=max(0, N - 85)); a*(a + 1)*(2*a + 1)/6 + sum(k=a + 1, N + 45, f(k*1.))",
     "narrow window": "my(a=max(0, N - 9)); a*(a + 1)*(2*a + 1)/6 + sum(k=a + 1, N + 5, f(k*1.))",
-    "integral": "N*intnum(u=0, [oo, -3], f(N*u))",
+    "integral": "N*(intnum(u=0, 1, f(N*u)) + intnum(u=0, 1, f(N/u)/u^2))",
 }
 
 
@@ -79,7 +79,7 @@ class Case:
             f(k) = {str(self.term).replace("**", "^")};
             plain = sumnuminit(); abel = sumnumapinit(); monien = sumnummonieninit();
             run() = {call};
-            v = run(); n = 0; start = getabstime(); until(getabstime() - start >= 60, run(); n++);
+            n = 0; start = getabstime(); until(getabstime() - start >= 100, v = run(); n++);
             printf("%.40e %.9f", v, (getabstime() - start)/n/1000.);"""
         try:
             done = subprocess.run(

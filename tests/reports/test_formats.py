@@ -27,7 +27,6 @@ rate = "eps^2"
 """
 SAMPLE = ("<b>", "valencia.thm9c", "valencia.table1.corrected", "valencia.sec2.2.3", "valencia.thm13", "cox.lemma2.2")
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-pytestmark = pytest.mark.xdist_group("report")
 
 
 @pytest.fixture(scope="module")

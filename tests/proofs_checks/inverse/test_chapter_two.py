@@ -20,7 +20,6 @@ def chapter():
     return audit(PATH, jobs=1)
 
 
-@pytest.mark.xdist_group("chapter")
 class TestChapter:
     def test_each_verdict_is_the_expected_one(self, chapter):
         assert {claim.id: claim.status for claim in chapter.claims} == {c["id"]: c["expect"] for c in CLAIMS}
