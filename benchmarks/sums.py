@@ -24,6 +24,7 @@ PROBLEMS = [
 ]
 CUTOFFS = [10, 10**3, 10**6, 10**20]
 GP_SECONDS = 4  # a routine that takes longer is given up
+PATIENCE = 30  # but a plain sum of up to a million terms is sure to end, and gets this long
 # f is the term, and N the cut-off. The tables that sumnum and its kin need are made beforehand, free of charge.
 ROUTINES = {
     "suminf": "suminf(k=1, f(k))",
@@ -75,6 +76,7 @@ class Case:
 
     def _gp(self, routine):
         name, call = routine
+        limit = PATIENCE if name == "sum" and self.cutoff <= 10**6 else GP_SECONDS
         script = f"""default(realprecision, {32 + self.guard}); N = {self.cutoff}; lam = exp({self.log_lam});
             f(k) = {str(self.term).replace("**", "^")};
             plain = sumnuminit(); abel = sumnumapinit(); monien = sumnummonieninit();
@@ -83,7 +85,7 @@ class Case:
             printf("%.40e %.9f", v, (getabstime() - start)/n/1000.);"""
         try:
             done = subprocess.run(
-                ["gp", "-q", "-s", "200M"], input=script, capture_output=True, text=True, timeout=GP_SECONDS
+                ["gp", "-q", "-s", "200M"], input=script, capture_output=True, text=True, timeout=limit
             )
             value, seconds = done.stdout.replace(" e", "e").split()
             return (float(seconds), name) if self.is_right(value) else None
@@ -99,11 +101,13 @@ def main():
     mpmath.mp.dps = 120
     sys.set_int_max_str_digits(0)
     rows, ratios = [], {"nsum": [], "PARI's routines": [], "PARI, routines or by hand": []}
+    quick = []
     for case in (Case(*problem, cutoff) for problem in PROBLEMS for cutoff in CUTOFFS):
         ours, (nsum, right), routine = case.ours(), case.nsum(), case.pari(ROUTINES)
         best = min(filter(None, (routine, case.pari(BY_HAND))), default=None)
         for found, ratio in zip(((nsum,), routine, best), ratios.values(), strict=True):
             ratio += [found[0] / ours] if found else []
+        quick += [routine[0] / ours] if routine and routine[0] < 0.1 else []
         rows.append(
             (
                 case.label,
@@ -114,6 +118,7 @@ def main():
             )
         )
     print_table(("Operator", "Penalty", "Cut-off", "risk (ms)", *ratios), rows)
+    ratios["PARI's routines, where under 0.1 s"] = quick
     summary = [
         (name, len(r), f"{statistics.median(r):.2f}", f"{statistics.geometric_mean(r):.2f}")
         for name, r in ratios.items()
