@@ -77,8 +77,10 @@ class Case:
     def _gp(self, routine):
         name, call = routine
         limit = PATIENCE if name == "sum" and self.cutoff <= 10**6 else GP_SECONDS
+        one = "1" if name == "sumnumrat" else "1."  # an exact 1 plus a tiny number would make PARI add digits
+        term = str(self.term).replace("**", "^").replace(" + 1)", f" + {one})")
         script = f"""default(realprecision, {32 + self.guard}); N = {self.cutoff}; lam = exp({self.log_lam});
-            f(k) = {str(self.term).replace("**", "^")};
+            f(k) = {term};
             plain = sumnuminit(); abel = sumnumapinit(); monien = sumnummonieninit();
             run() = {call};
             n = 0; start = getabstime(); until(getabstime() - start >= 100, v = run(); n++);
