@@ -11,7 +11,6 @@ from rateaudit.theory.inverse.judging import log_of
 from rateaudit.theory.orders.series import Scale
 from rateaudit.theory.orders.signs import Region
 
-
 GROWTHS = ["k^{p}"] * 4 + ["exp({p} k)"] * 3 + ["exp({p} k^2)", "exp({p} sqrt(k))", "(1+k^2)^({p}/2)", "exp(k^{p})"]
 GROWTHS += ["k^{p} log(k+1)", "k^2 log(k+1)^{p}", "k^{p} exp(k)", "exp({p} k) + exp(k)", "k^{p} + k^2", "2^({p} k)"]
 NAMES = ("beta", "alpha", "gamma")

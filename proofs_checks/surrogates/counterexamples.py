@@ -13,8 +13,8 @@ from rateaudit.numerics.surrogates.values import ConditionalValue
 from rateaudit.proofs_checks.surrogates.analysis import Question
 from rateaudit.proofs_checks.surrogates.results import DELTA, PHI
 from rateaudit.proofs_checks.verdict import Evidence
+from rateaudit.theory.budget import QUESTION, within
 from rateaudit.theory.orders.signs import Region
-from rateaudit.theory.surrogates.budget import QUESTION, within
 from rateaudit.theory.surrogates.pieces import Function
 from rateaudit.theory.surrogates.properties import PROPERTIES, Example
 from rateaudit.theory.surrogates.reals import Reals

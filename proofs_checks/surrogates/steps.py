@@ -12,7 +12,7 @@ from rateaudit.core.display import Line, Math, Table, joined, line
 from rateaudit.core.printing import as_latex, as_text
 from rateaudit.proofs_checks.claim import Claim, Settings
 from rateaudit.proofs_checks.verdict import Correction, Counterexample, Evidence, Status, Verdict
-from rateaudit.theory.surrogates.budget import QUESTION, within
+from rateaudit.theory.budget import QUESTION, within
 from rateaudit.theory.surrogates.steps import Concavity, Step, left, phi, right, slope
 
 _LONGEST_CERTIFICATE = 70

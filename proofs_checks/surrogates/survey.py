@@ -11,9 +11,9 @@ from rateaudit.core.display import Line, joined, line
 from rateaudit.core.errors import InputError, Undecided
 from rateaudit.core.printing import as_text
 from rateaudit.core.symbols import parameters_of
+from rateaudit.theory.budget import ATTEMPT, QUESTION, within
 from rateaudit.theory.orders.regimes import Case, describe_union, explore
 from rateaudit.theory.orders.signs import Region
-from rateaudit.theory.surrogates.budget import ATTEMPT, QUESTION, within
 from rateaudit.theory.surrogates.decision import Decision, Witness
 from rateaudit.theory.surrogates.intervals import explicit
 from rateaudit.theory.surrogates.parameters import ParametricReals

@@ -9,10 +9,11 @@ import sympy as sp
 
 from rateaudit.core.errors import Undecided
 from rateaudit.theory.kernels.algebra import known_sign, sign
+from rateaudit.theory.orders.work import size_of
 
 T = sp.Dummy("t", positive=True)
 LOG = sp.Dummy("log_t", real=True)
-MAX_SIZE = 1500  # terms in one coefficient
+MAX_SIZE = 4000  # nodes in one coefficient
 _X = sp.Dummy("x")
 _QUOTIENTS = {
     sp.tan: (sp.sin, sp.cos),
@@ -91,7 +92,7 @@ class _Expander:
             if exponent >= order or (kept and (exponent >= kept[0][0] + self.depth or len(kept) >= 2 * self.depth)):
                 return Series(tuple(kept), min(order, exponent))
             value = sp.expand_mul(sp.Add(*gathered[exponent]))
-            if value.has(sp.zoo, sp.nan, sp.oo, -sp.oo) or len(value.args) > MAX_SIZE:
+            if value.has(sp.zoo, sp.nan, sp.oo, -sp.oo) or size_of(value) > MAX_SIZE:
                 raise Undecided("a local expansion of the kernel could not be found")
             if sign(value) != 0:
                 kept.append((exponent, value))

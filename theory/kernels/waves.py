@@ -5,7 +5,9 @@ from math import lcm
 
 import sympy as sp
 
+from rateaudit.core.errors import Undecided
 from rateaudit.core.symbols import K
+from rateaudit.theory.budget import ATTEMPT, within
 from rateaudit.theory.kernels.algebra import factor, harmonics, line_of, real_and_imaginary, sign
 
 MAX_PERIOD = 48
@@ -130,5 +132,8 @@ def is_square(formula: sp.Expr) -> bool:
         n = speed / base
         cos, sin = real_and_imaginary(sp.expand((1 + sp.sign(n) * sp.I * t) ** (2 * abs(n))))
         turned[wave] = (cos if isinstance(wave, sp.cos) else sin) / (1 + t**2) ** abs(n)
-    factors = sp.Mul.make_args(factor(sp.cancel(formula.xreplace(turned)), limit=1000))
+    try:
+        factors = sp.Mul.make_args(within(3 * ATTEMPT, lambda: factor(sp.cancel(formula.xreplace(turned)), limit=1000)))
+    except Undecided:
+        return False
     return all(sign(part) == 1 or (part.is_Pow and part.exp.is_even) for part in factors)

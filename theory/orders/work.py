@@ -20,13 +20,14 @@ _meter = _Meter()
 
 
 @lru_cache(maxsize=100_000)
-def _size(expression: sp.Expr) -> int:
-    return 1 + sum(map(_size, expression.args))
+def size_of(expression: sp.Expr) -> int:
+    """Count the nodes of an expression."""
+    return 1 + sum(map(size_of, expression.args))
 
 
 def charge(coefficients: Iterable[sp.Expr]) -> None:
     """Count the work of simplifying these."""
-    _meter.total += sum(map(_size, coefficients))
+    _meter.total += sum(map(size_of, coefficients))
 
 
 def work_done() -> int:

@@ -10,9 +10,9 @@ import sympy as sp
 from rateaudit.core.errors import Undecided
 from rateaudit.core.surrogates import ETA, THETA
 from rateaudit.core.symbols import X, parameters_of
+from rateaudit.theory.budget import ATTEMPT, within
 from rateaudit.theory.orders.signs import Region
 from rateaudit.theory.surrogates.algebra import factors_of, solve
-from rateaudit.theory.surrogates.budget import ATTEMPT, within
 from rateaudit.theory.surrogates.intervals import Root, as_rationals, enclose, enclose_on, sign_of
 from rateaudit.theory.surrogates.path import Stage
 from rateaudit.theory.surrogates.pieces import Function

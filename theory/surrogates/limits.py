@@ -6,8 +6,8 @@ import sympy as sp
 
 from rateaudit.core.errors import Undecided
 from rateaudit.core.symbols import X, parameters_of
+from rateaudit.theory.budget import ATTEMPT, within
 from rateaudit.theory.surrogates.algebra import Generators
-from rateaudit.theory.surrogates.budget import ATTEMPT, within
 from rateaudit.theory.surrogates.intervals import Root
 from rateaudit.theory.surrogates.reals import INFINITIES, Reals
 

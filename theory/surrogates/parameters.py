@@ -7,9 +7,9 @@ import sympy as sp
 
 from rateaudit.core.errors import Undecided
 from rateaudit.core.symbols import X
+from rateaudit.theory.budget import ATTEMPT, within
 from rateaudit.theory.orders.signs import Region
 from rateaudit.theory.surrogates.algebra import Generators
-from rateaudit.theory.surrogates.budget import ATTEMPT, within
 from rateaudit.theory.surrogates.charts import chart
 from rateaudit.theory.surrogates.intervals import enclose, sign_of
 from rateaudit.theory.surrogates.pieces import Function, NotReal

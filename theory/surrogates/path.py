@@ -12,7 +12,7 @@ import sympy as sp
 
 from rateaudit.core.errors import Undecided
 from rateaudit.core.symbols import X
-from rateaudit.theory.surrogates.budget import ATTEMPT, within
+from rateaudit.theory.budget import ATTEMPT, within
 from rateaudit.theory.surrogates.charts import chart, positive_cell
 from rateaudit.theory.surrogates.decision import HALF
 from rateaudit.theory.surrogates.limits import limit

@@ -8,11 +8,11 @@ import sympy as sp
 
 from rateaudit.core.errors import Undecided
 from rateaudit.core.symbols import X
+from rateaudit.theory.budget import ATTEMPT, within
 from rateaudit.theory.orders.exact import tidy
 from rateaudit.theory.orders.feasibility import simplest_between
 from rateaudit.theory.orders.signs import Region
 from rateaudit.theory.surrogates.algebra import factors_of
-from rateaudit.theory.surrogates.budget import ATTEMPT, within
 from rateaudit.theory.surrogates.intervals import Root, as_rationals, enclose, sign_of
 
 INFINITIES = (-sp.oo, sp.oo)

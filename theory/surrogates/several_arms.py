@@ -14,7 +14,7 @@ import sympy as sp
 from rateaudit.core.display import Line, line
 from rateaudit.core.errors import Undecided
 from rateaudit.core.symbols import X
-from rateaudit.theory.surrogates.budget import ATTEMPT, within
+from rateaudit.theory.budget import ATTEMPT, within
 from rateaudit.theory.surrogates.decision import HALF, NO_WITNESS, Decision, Witness
 from rateaudit.theory.surrogates.formulas import neat
 from rateaudit.theory.surrogates.limits import limit

@@ -10,10 +10,10 @@ from rateaudit.core.display import line
 from rateaudit.core.errors import Undecided
 from rateaudit.core.surrogates import ETA
 from rateaudit.core.symbols import X, parameters_of
+from rateaudit.theory.budget import ATTEMPT, within
 from rateaudit.theory.orders.signs import Split
 from rateaudit.theory.surrogates import formulas
 from rateaudit.theory.surrogates.algebra import solve
-from rateaudit.theory.surrogates.budget import ATTEMPT, within
 from rateaudit.theory.surrogates.charts import chart, only_zero
 from rateaudit.theory.surrogates.decision import HALF, NO_WITNESS, Decision, Threshold, Witness
 from rateaudit.theory.surrogates.intervals import Root

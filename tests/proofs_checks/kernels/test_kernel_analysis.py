@@ -292,3 +292,8 @@ def test_threads_and_global_precision_change_nothing():
         threaded = list(pool.map(lambda kernel: analyze_kernel(kernel, at=3).spectrum[3], kernels))
     coefficients_of.cache_clear()
     assert threaded == [analyze_kernel(kernel, at=3).spectrum[3] for kernel in kernels]
+
+
+def test_a_swelling_local_expansion_does_not_hide_the_roughest_term():
+    kernel = "gaussian(1.3) wendland(1, 4) + 1/(exp(5r) + 2 + exp(-5r)) + wendland(1, 1.3) matern(5/2)"
+    assert str(analyze_kernel(kernel, at=()).decay) == "k**(-4)"  # Wendland's |r|³

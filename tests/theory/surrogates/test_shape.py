@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from rateaudit.core.errors import Undecided
 from rateaudit.core.surrogates import parse_surrogate
 from rateaudit.core.symbols import X
+from rateaudit.theory.budget import within
 from rateaudit.theory.orders.signs import Region
-from rateaudit.theory.surrogates.budget import within
 from rateaudit.theory.surrogates.charts import chart
 from rateaudit.theory.surrogates.intervals import as_rationals, enclose_on
 from rateaudit.theory.surrogates.pieces import Function
