@@ -150,9 +150,13 @@ def _two_arms_agree(phi, consistent, witness, maximiser, psi):
     return agrees
 
 
+def _too_flat_for_floats(phi):
+    return 0 < abs(phi(0.1) - phi(-0.1)) < 1e-4
+
+
 def _two_arms(phi):
-    if 0 < abs(phi(0.1) - phi(-0.1)) < 1e-4:
-        return None  # too flat for floating point
+    if _too_flat_for_floats(phi):
+        return None
     found = _decided(Question.read(phi.text), "binary")
     return _verdict(_two_arms_agree(phi, found.consistent, found.witness, found.maximiser, found.psi), phi.text, found)
 
@@ -172,7 +176,7 @@ def surrogate_parameters(random):
     phi, place = draw_surrogate(random), random.choice([0, 2, 3])
     first = list(phi.terms[0])
     value, first[place] = first[place], "a"
-    if value <= 0:
+    if value <= 0 or _too_flat_for_floats(phi):
         return None
     text, point = Surrogate([first, *phi.terms[1:]]).text, {parameter("a"): sp.Rational(value)}
     found = _decided(Question.read(text), "binary")

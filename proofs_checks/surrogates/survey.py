@@ -130,7 +130,7 @@ def merged(cases: Sequence[Case[Any]], part: Callable[[Any], Any] = lambda resul
 
 def _becomes(formula: Any, value: Any, region: Region) -> bool:
     """Does a formula from another regime give this value on the region's boundary?"""
-    with suppress(Undecided):
+    with suppress(Undecided, TypeError):  # SymPy's complaint if a condition has a pole there
         return isinstance(formula, sp.Expr) and region.reduce(formula) == value
     return False
 
@@ -145,8 +145,10 @@ def summarised(cases: Sequence[Case[Any]], names: tuple[sp.Symbol, ...]) -> dict
     elif holding := [decision.reason for _, decision in decided if decision.consistent]:
         reasons.append(holding[0] if holds_when == sp.true else line("There: ", holding[0]))
     for region, decision in sorted(decided, key=lambda entry: len(entry[0].solved)):
+        if not decision.witness:
+            continue
         point = region.witness(names) if len(cases) > 1 or region.solved else {}
-        if decision.witness and point is not None:
+        if point is not None:
             witness = _pinned(decision.witness, point)
             reasons.append(
                 line("For ", values_of(point), " it fails. ", _pinned(decision.reason, point))

@@ -45,16 +45,22 @@ def _split_log(logarithm: sp.Expr) -> sp.Expr:
 def number_sign(number: sp.Expr) -> int:
     """Return the sign of a constant. A zero that algebra does not reveal is undecided, never guessed."""
     if not number.is_Rational:
+        if sign := _sign_in_decimals(number, 30):  # before any algebra, which can take minutes on such numbers
+            return sign
         number = tidy(number)
     if number.is_Rational:
         return (number.p > 0) - (number.p < 0)
     for digits in (30, 300, 3000):
-        rough, fine = (to_mpmath(number, (), context(precision))() for precision in (digits, 2 * digits))
-        if fine and abs(rough - fine) < abs(fine) / 10**10:
-            return 1 if fine > 0 else -1
+        if sign := _sign_in_decimals(number, digits):
+            return sign
     if number.is_finite and sp.simplify(number) == 0:
         return 0
     raise Undecided(f"the sign of {number} cannot be established")
+
+
+def _sign_in_decimals(number: sp.Expr, digits: int) -> int | None:
+    rough, fine = (to_mpmath(number, (), context(precision), careful=True)() for precision in (digits, 2 * digits))
+    return (1 if fine > 0 else -1) if fine and abs(rough - fine) < abs(fine) / 10**10 else None
 
 
 @lru_cache(maxsize=100_000)

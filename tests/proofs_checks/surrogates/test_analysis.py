@@ -231,3 +231,8 @@ def test_threads_and_the_callers_state_do_not_matter():
 )
 def test_direct_maximisation_rejects_a_wrong_finding(setting, finding):
     assert contradiction(parse_surrogate("least-squares"), setting, finding, {}) is not None
+
+
+def test_regimes_merge_where_one_formula_has_a_pole():
+    phi = "Piecewise((4(x - a) + 1, x - a < -1/2), (-4 min(x - a, 0)^2, True)) + min(3(x - 1/2), x - 1/2, 1)"
+    assert Question.read(phi).finding("binary").holds_when == sp.true  # concave, and smooth and rising at 0

@@ -7,6 +7,7 @@ from rateaudit import Problem, check, derive
 from rateaudit.core.formula import CONSTANT, RATE, parse
 from rateaudit.core.symbols import EPS, parameter
 from rateaudit.proofs_checks.inverse.statements import judge_least_risk
+from rateaudit.theory.orders.exact import number_sign
 
 ALPHA, BETA, GAMMA = map(parameter, ("alpha", "beta", "gamma"))
 
@@ -135,3 +136,8 @@ def test_endless_regimes_end_as_undecided(monkeypatch):
     monkeypatch.setattr("rateaudit.theory.orders.regimes.PER_QUESTION", 20_000)
     regimes = derive(Problem(operator="exp(-k^beta)", space="exp(alpha k)", penalty="exp(gamma k)")).regimes
     assert any("too many regimes" in (regime.reason or "") for regime in regimes)
+
+
+def test_the_sign_of_a_number_survives_cancellation():
+    assert number_sign(sp.exp(sp.Rational(1, 10**80)) - 1 - sp.Rational(1, 10**90)) == 1
+    assert number_sign(sp.log(6) - sp.log(2) - sp.log(3)) == 0
