@@ -154,9 +154,15 @@ class Ladder:
         while derived is not None and self._drifts(derived):
             further = next((decades for decades in _DEEP_DECADES if decades > self.samples[-1].decades), None)
             if further is None or not self._add_sample(further):
-                self.unsettled = abs(self._gap(self.samples[-1], derived)) < self.quantity.leeway
+                self.unsettled = self._may_settle(derived)
                 return not self.unsettled
         return False
+
+    def _may_settle(self, derived: sp.Expr) -> bool:
+        """True if constants explain the gap, or if it is dying down. A wrong power of a log keeps its pace."""
+        points = [(math.log(sample.decades), self._gap(sample, derived)) for sample in self.samples[-3:]]
+        before, after = (abs(y1 - y0) / (x1 - x0) for (x0, y0), (x1, y1) in pairwise(points))
+        return abs(points[-1][1]) < self.quantity.leeway or after < 0.7 * before < _ctx().inf
 
     def _gap(self, sample: _Sample, derived: sp.Expr) -> Real:
         """The log of the quantity over its derived order."""

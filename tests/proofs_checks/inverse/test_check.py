@@ -4,8 +4,10 @@ import pytest
 import sympy as sp
 
 from rateaudit import Problem, check
+from rateaudit.core.formula import RATE, parse
 from rateaudit.core.symbols import EPS, parameter
 from rateaudit.proofs_checks.inverse import statements
+from rateaudit.proofs_checks.inverse.statements import judge_least_risk
 from rateaudit.theory.inverse.judging import RiskAt
 from rateaudit.theory.inverse.risk_orders import Side
 
@@ -96,3 +98,9 @@ def test_saturation_that_sets_in_beyond_all_numbers():
     problem = Problem(operator="exp(-k^0.999)", space="exp(k)", penalty="exp(k/2)")  # h²/a² = exp(4 k^0.999 − k)
     verdict = check(problem, lam="eps^(1/10)", rate="eps^(1/5)")
     assert verdict.status == "proved" and "too late" in str(verdict.evidence[1].summary)
+
+
+def test_a_ratio_that_is_still_settling_on_a_tiny_constant():
+    # N^17 exp(log² N) = ε⁻² gives log N = √(2L) − 17/2 + o(1), so the ratio tends to exp(−17²/2).
+    problem = Problem(operator="k^-8", space="exp(log(k + 1)^2/2)", penalty="exp(k/3)")
+    assert judge_least_risk(problem, parse("eps^2 exp(17 sqrt(2 log(1/eps)))", RATE)).status == "proved"
