@@ -1,6 +1,7 @@
 """What the four likelihood estimators share: the choice of λ, and the facts of a fit."""
 
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,7 @@ SELECTIONS = {"marginal": "marginal likelihood", "cv": "cross-validation"}
 LAM_RANGE = (1e-150, 1e150)
 
 
-class PenalisedLikelihood(BaseEstimator):
+class PenalisedLikelihood(BaseEstimator, ABC):
     """Minimises the mean loss plus λJ. After `fit`, `lam_` is the λ used and `edf_` the degrees of freedom."""
 
     lam: float | None
@@ -57,8 +58,9 @@ class PenalisedLikelihood(BaseEstimator):
         self.loss_ = fit.likelihood.loss(fit.point)
         return fit
 
+    @abstractmethod
     def _facts(self) -> dict[str, Any]:
-        raise NotImplementedError
+        """Return what the summary says of this model alone."""
 
     def summary(self) -> "Summary":
         """Return the sample size, λ, effective degrees of freedom and the model's own facts."""
