@@ -16,19 +16,6 @@ from rateaudit.numerics.likelihood.objective import NoMinimiser
 from rateaudit.numerics.newton import Array
 
 _TRACE = 1e-7
-_FEW, _BUCKETS, _BLOCK = 3000, 2**16, 64
-
-
-def in_order(x: Array) -> Array:
-    """Return x sorted. Sorting is most of a large fit, and on some processors this is four times as fast as np.sort."""
-    if len(x) < _FEW or not 1e-300 < (spread := float(x.max()) - float(least := x.min())) < np.inf:
-        return np.sort(x)
-    buckets = x - least
-    buckets *= (_BUCKETS - 1) / spread
-    x = x.take(np.argsort(buckets.astype(np.uint16), kind="stable"))  # a radix sort
-    x[: len(x) - len(x) % _BLOCK].reshape(-1, _BLOCK).sort(axis=1)
-    x.sort(kind="stable")  # a merge sort, which has little left to do
-    return x
 
 
 @dataclass(frozen=True)
@@ -46,7 +33,7 @@ class Atoms:
         if chosen is not None:
             x, weights = x.compress(chosen), None if weights is None else weights.compress(chosen)
         if weights is None:
-            x = in_order(x)
+            x = np.sort(x)
         else:
             order = np.argsort(x)
             x, weights = x[order], weights[order]
