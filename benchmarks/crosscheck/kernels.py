@@ -7,16 +7,13 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
 from crosscheck.kernel_cases import draw_case
+from crosscheck.runner import verdict_of
 from rateaudit import InputError, Undecided, analyze_kernel
 from rateaudit.core.kernels import read_kernel
 from rateaudit.core.symbols import K
 from rateaudit.proofs_checks.kernels.spectrum_verdicts import judge_decay
 
 FAR = [10**power + shift for power in (3, 5, 9, 15) for shift in range(8)]
-
-
-def _verdict(agrees, *details):
-    return "right" if agrees else "wrong: " + " ".join(map(str, details))
 
 
 def _analysis(case, **options):
@@ -39,7 +36,7 @@ def spectrum_against_balls(random):
             return None
         if found.spectrum[k] is None:
             raise Undecided(f"{case}: {found.reasons}")
-        return _verdict(abs(arb(found.spectrum[k]) / truth - 1) < 1e-19, case, k, found.spectrum[k], truth)
+        return verdict_of(abs(arb(found.spectrum[k]) / truth - 1) < 1e-19, case, k, found.spectrum[k], truth)
 
 
 def definiteness_against_signs(random):
@@ -56,10 +53,10 @@ def definiteness_against_signs(random):
         negative = next((k for k, value in values.items() if value < 0), None)
         if found.definite == "indefinite":
             unlocated = offence is None and (negative is None or negative > 600)
-            return _verdict(unlocated or offence == negative, case, offence, negative)
+            return verdict_of(unlocated or offence == negative, case, offence, negative)
         zero = next((k for k, value in values.items() if k < 600 and not value > 0), None)
         expected = ("strict" if zero is None else "semidefinite", zero, None)
-        return _verdict((found.definite, offence, negative) == expected, case, found.definite, offence, negative)
+        return verdict_of((found.definite, offence, negative) == expected, case, found.definite, offence, negative)
 
 
 def altered_decay(random):
@@ -82,7 +79,7 @@ def altered_decay(random):
     if verdict.status == "undecided":
         raise Undecided(f"{case}: {verdict.reason}")
     right = agrees and found.definite == "strict" and verdict.status == ("proved" if change == 1 else "refuted")
-    return _verdict(right, case, found.definite, found.decay, change, verdict.status)
+    return verdict_of(right, case, found.definite, found.decay, change, verdict.status)
 
 
 def tuned_risk_against_grid(random):
@@ -111,7 +108,7 @@ def tuned_risk_against_grid(random):
         raise Undecided(f"{case}: {found.reasons}")
     edges = [total(float(arb(lam).log())) / best.fun for lam in found.lam_range]
     agrees = abs(float(found.risk) / best.fun - 1) < 3e-4 and np.allclose(edges, 1.1, atol=3e-3)
-    return _verdict(agrees, case, beta, alpha, eps, found.risk, best.fun, edges)
+    return verdict_of(agrees, case, beta, alpha, eps, found.risk, best.fun, edges)
 
 
 def function_against_balls(random):
@@ -127,7 +124,7 @@ def function_against_balls(random):
         digits = len((shown or "").partition("e")[0].replace(".", "").lstrip("-0"))
         stands = shown is None or abs(arb(shown) / truth - 1) < 2 * 10.0 ** (1 - digits)
         sound = found.definite is None or (found.definite == "indefinite" and case.coefficient(found.first_offence) < 0)
-        return _verdict(stands and sound, case, k, shown, truth, found.definite, found.first_offence)
+        return verdict_of(stands and sound, case, k, shown, truth, found.definite, found.first_offence)
 
 
 TRIALS = [

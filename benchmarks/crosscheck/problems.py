@@ -7,16 +7,13 @@ from flint import arb, ctx
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
+from crosscheck.runner import verdict_of
 from crosscheck.sequences import BALL, DOUBLE, draw_case
 from rateaudit import Problem, Undecided, check, derive, risk
 from rateaudit.core.symbols import EPS
 from rateaudit.proofs_checks.inverse.statements import judge_least_risk
 
 K = np.arange(1.0, 4001)
-
-
-def verdict_of(agrees, *details):
-    return "right" if agrees else "wrong: " + " ".join(map(str, details))
 
 
 def _log(text):

@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from crosscheck.problems import verdict_of
+from crosscheck.runner import verdict_of
 from crosscheck.sequences import FILTERS
 from rateaudit import Problem, Undecided, check, derive
 from rateaudit.core.formula import RATE, parse

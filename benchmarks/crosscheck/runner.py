@@ -18,6 +18,10 @@ def _give_up(number, frame):
     raise Hang
 
 
+def verdict_of(agrees, *details):
+    return "right" if agrees else "wrong: " + " ".join(map(str, details))
+
+
 def outcomes(trial, count, first_seed=0):
     """Yield (seed, outcome, seconds) for `count` inputs that the trial can settle. A crash or a hang is wrong."""
     signal.signal(signal.SIGVTALRM, _give_up)

@@ -8,6 +8,7 @@ import sympy as sp
 from scipy.optimize import linprog
 from scipy.special import erf, log_ndtr
 
+from crosscheck.runner import verdict_of
 from rateaudit import Undecided, analyze_surrogate
 from rateaudit.core.printing import as_text
 from rateaudit.core.surrogates import ETA, THETA
@@ -104,10 +105,6 @@ def draw_surrogate(random, first=KINKED | SMOOTH):
     return Surrogate([(random.choice(SIZES), shape, random.choice(SIZES), random.choice(SHIFTS)) for shape in shapes])
 
 
-def _verdict(agrees, *details):
-    return "right" if agrees else "wrong: " + " ".join(map(str, details))
-
-
 def _decided(question, setting):
     finding = question.finding(setting)
     if finding.holds_when is None:
@@ -129,7 +126,7 @@ def surrogate_shape(random):
         return None  # it may bend too gently for the grid
     quotients = [(phi(step) - phi(0.0)) / step for step in (-1e-8, 1e-8)]
     close = np.allclose(quotients, np.array(slopes, float), rtol=1e-5, atol=5e-3)
-    return _verdict(concave != bends_up and close, phi.text, concave, slopes)
+    return verdict_of(concave != bends_up and close, phi.text, concave, slopes)
 
 
 def _two_arms_agree(phi, consistent, witness, maximiser, psi):
@@ -158,7 +155,9 @@ def _two_arms(phi):
     if _too_flat_for_floats(phi):
         return None
     found = _decided(Question.read(phi.text), "binary")
-    return _verdict(_two_arms_agree(phi, found.consistent, found.witness, found.maximiser, found.psi), phi.text, found)
+    return verdict_of(
+        _two_arms_agree(phi, found.consistent, found.witness, found.maximiser, found.psi), phi.text, found
+    )
 
 
 def surrogate_two_arms(random):
@@ -183,7 +182,7 @@ def surrogate_parameters(random):
     consistent = bool(found.holds_when.subs(point))
     maximiser, psi = (None if part is None else part.subs(point) for part in (found.maximiser, found.psi))
     formulas = (None if part is sp.nan else part for part in (maximiser, psi))
-    return _verdict(_two_arms_agree(phi, consistent, None, *formulas), text, point, found)
+    return verdict_of(_two_arms_agree(phi, consistent, None, *formulas), text, point, found)
 
 
 def surrogate_withholding(random):
@@ -200,7 +199,7 @@ def surrogate_withholding(random):
         eta, f = float(found.witness.eta), max(float(found.witness.f or 0), 0)
         agrees = not serves(f, eta) and (not f or phi.loss(level, f, f) < NOISE)
         agrees &= not any(serves(f + step, level - 1e-4) and serves(f + step, level + 1e-4) for step in (-1e-2, 1e-2))
-    return _verdict(agrees, phi.text, cost, found)
+    return verdict_of(agrees, phi.text, cost, found)
 
 
 def _optimum(lines, method, eta, top=None):
@@ -231,9 +230,9 @@ def surrogate_several_arms(random):
         return _optimum(lines, method, eta) - _optimum(lines, method, eta, top=1) > 1e-9
 
     if not found.consistent:
-        return _verdict(not ranks_rightly(found.witness.eta), text, method, found)
+        return verdict_of(not ranks_rightly(found.witness.eta), text, method, found)
     others = ([random.randint(0, 60) for _ in range(arms - 2)] for _ in range(8))
-    return _verdict(all(ranks_rightly([61, 60, *rest]) for rest in others), text, method, arms)
+    return verdict_of(all(ranks_rightly([61, 60, *rest]) for rest in others), text, method, arms)
 
 
 def surrogate_three_arms(random):
@@ -252,10 +251,10 @@ def surrogate_three_arms(random):
         return parted - tied > 1e-12 * (1 + abs(tied))
 
     if found.consistent:
-        return _verdict(all(ranks_rightly([22, 20, last]) for last in (1, 3, 6, 10, 14, 19)), phi.text, method)
+        return verdict_of(all(ranks_rightly([22, 20, last]) for last in (1, 3, 6, 10, 14, 19)), phi.text, method)
     if found.witness.f is None:  # an arm with all the reward loses nothing by ranking last
-        return _verdict(phi.loss(1, -np.inf, 0) < NOISE, phi.text, method, found)
-    return _verdict(not ranks_rightly(found.witness.eta), phi.text, method, found)
+        return verdict_of(phi.loss(1, -np.inf, 0) < NOISE, phi.text, method, found)
+    return verdict_of(not ranks_rightly(found.witness.eta), phi.text, method, found)
 
 
 def surrogate_altered_claims(random):
@@ -275,7 +274,7 @@ def surrogate_altered_claims(random):
     statuses = [claim.check(Settings()).status.value for claim in claims]
     if "undecided" in statuses:
         raise Undecided(f"{text}: {name} = {formula}: {statuses}")
-    return _verdict(statuses == ["proved", "refuted"], text, name, formula, statuses)
+    return verdict_of(statuses == ["proved", "refuted"], text, name, formula, statuses)
 
 
 UNARY = SHAPES | {
@@ -321,7 +320,7 @@ def surrogate_any_formula(random):
         agrees &= (wrong - right if found.binary.consistent else right - wrong) < 0.02 * (1 + abs(right))
     if agrees and found.concave is None:
         raise Undecided(f"{text}: {found.notes[0]}")
-    return _verdict(agrees, text, found)
+    return verdict_of(agrees, text, found)
 
 
 TRIALS = (
