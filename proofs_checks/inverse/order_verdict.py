@@ -83,7 +83,7 @@ def judge_order(
     if point is None:
         return Verdict(outcome.status, statement, reason, outcome.holds_when, evidence=tuple(evidence))
     ladder = Ladder(quantity, claimed, point, finding.dips)
-    conflict = ladder.contradicts(finding.order) and ladder.contradicts(finding.fuller or finding.order)
+    conflict = ladder.contradicts(finding.order) and (finding.fuller is None or ladder.contradicts(finding.fuller))
     evidence.append(ladder.evidence())
     if conflict:
         reason = line(
